@@ -1,0 +1,1 @@
+"""A safety filter for robots whose model is wrong."""
