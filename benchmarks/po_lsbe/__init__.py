@@ -1,0 +1,1 @@
+"""Exact regret and speed of PO-LSBE."""
