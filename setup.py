@@ -81,6 +81,7 @@ setup(
     maintainer_email=MANIFEST.find("maintainer").get("email"),
     license=MANIFEST.findtext("license"),
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    include_package_data=False,
     package_data={"": ["py.typed", "**/*.css", "**/*.html", "**/*.j2"]},
     data_files=shared_files(),
     zip_safe=False,

@@ -1,0 +1,68 @@
+# make demo    run the pendulum stack for ten seconds and write its report to out/demo
+# make test    lint, type-check and test; PYTEST_ARGS="-k watchdog" goes to pytest
+# make bench   time the filter beside its peers; BENCH_ARGS goes to `python -m benchmarks`
+#
+# Each target installs what it needs into a venv here. PYTHON=python3.12 picks the interpreter of a new venv.
+
+PYTHON ?= python3
+
+ifdef ROS_DISTRO
+# ROS 2 is sourced. Its rclpy needs the system's packages, and its messages were compiled against the
+# system's NumPy, so the venv sees the first and keeps the second.
+FLAVOUR := -$(ROS_DISTRO)
+VENV_FLAGS := --system-site-packages
+PINS = numpy==$(shell $(PYTHON) -c 'import numpy; print(numpy.__version__)')
+else ifeq ($(shell uname -sm),Linux x86_64)
+# The only platform that has ROS 2 wheels.
+ROS_EXTRA := ros
+endif
+
+VENV := .venv$(FLAVOUR)
+BENCH_VENV := .venv-bench$(FLAVOUR)
+METADATA := package.xml pyproject.toml setup.py
+
+# Nothing started here may reach a robot on the network. Humble reads only the older variable.
+export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
+ifeq ($(ROS_DISTRO),humble)
+export ROS_LOCALHOST_ONLY := 1
+endif
+unexport ROS_STATIC_PEERS ROS_DISCOVERY_SERVER
+
+comma := ,
+
+# $(call install,EXTRAS): create the venv that holds the target, install into it, and mark it done.
+define install
+@$(PYTHON) -c 'import sys; sys.version_info >= (3, 10) or sys.exit("Python 3.10 or newer is needed: set PYTHON")'
+test -x $(@D)/bin/pip || $(PYTHON) -m venv $(VENV_FLAGS) $(@D)
+$(@D)/bin/python -m pip install --quiet --disable-pip-version-check $(PINS) \
+    --editable '.$(if $(strip $1),[$(subst $() ,$(comma),$(strip $1))])'
+@touch $@
+endef
+
+.PHONY: demo test bench
+.NOTPARALLEL:
+
+demo: $(VENV)/.demo-installed
+	$(VENV)/bin/safelin up pendulum --duration 10 --out out/demo
+
+# A sourced ROS 2 brings pytest plugins that fail to load on current pytest, so ours are named.
+test: $(VENV)/.test-installed
+	$(VENV)/bin/python -m ruff check .
+	$(VENV)/bin/python -m ruff format --check .
+	$(VENV)/bin/python -m mypy
+	ROS_PYTHON_CHECK_FIELDS=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
+	    $(VENV)/bin/python -m pytest -p xdist -p hypothesispytest $(PYTEST_ARGS)
+
+# One peer needs PyTorch, whose default Linux build brings gigabytes of CUDA that the benchmarks never use.
+# To avoid that, set PIP_EXTRA_INDEX_URL to PyTorch's index of CPU builds.
+bench: $(BENCH_VENV)/.bench-installed
+	$(BENCH_VENV)/bin/python -m benchmarks $(BENCH_ARGS)
+
+$(VENV)/.demo-installed: $(METADATA)
+	$(call install,$(ROS_EXTRA))
+
+$(VENV)/.test-installed: $(METADATA)
+	$(call install,$(ROS_EXTRA) test)
+
+$(BENCH_VENV)/.bench-installed: $(METADATA)
+	$(call install,$(ROS_EXTRA) bench)
