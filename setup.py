@@ -8,6 +8,7 @@ from setuptools import find_packages, setup
 NAME = "safelin_ros"
 NODES = ["plant_simulator", "dynamics_estimator", "safety_filter", "policy", "watchdog", "recorder"]
 CONFIG_SUFFIXES = {".yaml", ".urdf", ".xml", ".perspective", ".rviz", ".py"}
+PACKAGE_DATA = ["py.typed", "*.css", "*.html", "*.j2"]
 MANIFEST = ElementTree.parse("package.xml")
 
 REQUIREMENTS = [
@@ -71,7 +72,13 @@ def shared_files() -> list[tuple[str, list[str]]]:
     ]
 
 
-feature_requirements = [requirement for group in FEATURES.values() for requirement in group]
+# Pinocchio has no wheel for Humble's NumPy 1.21, so on its Python 3.10 the tests go without it.
+feature_requirements = [
+    *FEATURES["dask"],
+    *FEATURES["gym"],
+    *FEATURES["mujoco"],
+    *(f"{requirement}; python_version >= '3.11'" for requirement in FEATURES["arm"]),
+]
 
 setup(
     name=NAME,
@@ -82,7 +89,8 @@ setup(
     license=MANIFEST.findtext("license"),
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
     include_package_data=False,
-    package_data={"": ["py.typed", "**/*.css", "**/*.html", "**/*.j2"]},
+    # Humble's setuptools reads `**` as exactly one folder.
+    package_data={"": [folder + pattern for folder in ("", "**/") for pattern in PACKAGE_DATA]},
     data_files=shared_files(),
     zip_safe=False,
     python_requires=">=3.10",
