@@ -16,6 +16,7 @@ from benchmarks.po_lsbe.problems import (
     river_swim,
     route_graph,
     schedule,
+    shortcut,
 )
 from benchmarks.po_lsbe.regret import play, regret
 from safelin_ros.arrays import Array
@@ -89,6 +90,15 @@ def routes(scale: float) -> Rows:
         yield [f"{episodes:,}", uniform, *map(summary, shares)]
 
 
+def reopening(scale: float) -> Rows:
+    """A shortcut that is blocked for the first tenth of the run: a route once written off must be retried."""
+    names = ["PO-LSBE", "No bonuses", "LSVI-UCB"]
+    yield ["Episodes", "Uniform regret", *names]
+    for episodes in (round(count * scale) for count in (1000, 10_000, 100_000)):
+        uniform, shares = compare(names, shortcut, "one change", episodes, 12)
+        yield [f"{episodes:,}", uniform, *map(summary, shares)]
+
+
 def growth(scale: float) -> Rows:
     """Mean regret against K, and the slope of log regret on log K with its bootstrap error over MDPs."""
     lengths = [round(count * scale) for count in (1000, 3000, 10_000, 30_000, 100_000)]
@@ -119,7 +129,7 @@ def speed(scale: float) -> Rows:
         yield [name, features, f"{played:,}", f"{wall:.2f}", f"{cpu:.2f}"]
 
 
-TABLES = {table.__name__: table for table in (linear, growth, exploration, routes, speed)}
+TABLES = {table.__name__: table for table in (linear, growth, exploration, routes, reopening, speed)}
 
 
 def main() -> None:

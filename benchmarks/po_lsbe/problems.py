@@ -112,6 +112,14 @@ def route_graph(seed: int, width: int = 3, horizon: int = 3) -> Problem:
     return tabular(transitions, rng.uniform(0.2, 0.4, (horizon, width, width)) + 0.5 * congested)
 
 
+def shortcut(seed: int) -> Problem:
+    """A route graph whose legs cost 0.5 to 0.6, but those to one waypoint: 1 when blocked, 0.1 when open."""
+    rng, graph = np.random.default_rng(seed), route_graph(seed)
+    losses = np.stack([rng.uniform(0.5, 0.6, graph.losses.shape[1:])] * 2)
+    losses[:, rng.integers(graph.horizon), :, rng.integers(losses.shape[-1])] = [[1.0], [0.1]]
+    return tabular(graph.transitions, losses)
+
+
 def schedule(costs: str, episodes: int) -> Array:
     """Each episode's mixture of the two loss tables, [episodes, 2]."""
     index = np.arange(episodes)
@@ -119,6 +127,7 @@ def schedule(costs: str, episodes: int) -> Array:
         "fixed": np.zeros(episodes),
         "switching": index // 137 % 2,
         "slow switching": index * 10 // episodes % 2,
+        "one change": index >= episodes / 10,
         "drifting": index / episodes,
     }[costs]
     return np.stack([1.0 - second, second], axis=1)
