@@ -1,0 +1,1 @@
+"""The filter inside your own Python program."""

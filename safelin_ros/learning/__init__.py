@@ -1,0 +1,1 @@
+"""Learning the model's error, and how sure we are of it."""

@@ -1,0 +1,69 @@
+"""Ball_t: everything that has been learned, as a value that can be sent and stored."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from safelin_ros.arrays import Array
+from safelin_ros.learning.dynamics import REGULARIZER, STARTING_NOISE, Dynamics
+from safelin_ros.learning.regression import Regression
+
+SAMPLES_KEPT_AFTER_CHANGE = 20
+SAMPLES_TO_TRUST_NOISE = 20
+
+
+@dataclass(frozen=True)
+class Ball:
+    """The data behind the confidence set. `ConfidenceSet` gives it a radius."""
+
+    current: Regression
+    initial: Regression | None  # Ball_0; dropped once the plant changes
+    noise_floor: Array  # (n,): the noise that a fit found; the tracked noise never goes below it
+    epoch: int = 0  # how many changes of the plant have been seen
+    samples: int = 0  # ever learned from; a change does not lower it
+    delay: float | None = None  # the command delay that a fit measured [s]
+
+    @classmethod
+    def prior(cls, dynamics: Dynamics, regularizer: float = REGULARIZER) -> "Ball":
+        """The ball before any data."""
+        features = dynamics.features
+        empty = Regression.empty(len(features.groups), features.group_count, features.size, regularizer)
+        return cls(empty, None, dynamics.least_noise)
+
+    @property
+    def age(self) -> tuple[int, int]:
+        """Orders the balls of one run: later ones compare greater."""
+        return self.epoch, self.samples
+
+    def with_sample(self, dynamics: Dynamics, state: Array, command: Array, next_state: Array) -> "Ball":
+        features, target = dynamics.features(state, command), dynamics.residual(state, command, next_state)
+        current = self.current.with_sample(dynamics.groups, features, target)
+        return Ball(current, self.initial, self.noise_floor, self.epoch, self.samples + 1, self.delay)
+
+    def with_samples(self, dynamics: Dynamics, states: Array, commands: Array, next_states: Array) -> "Ball":
+        current = self.current
+        rows = max(4096, 4 * dynamics.features.size)  # bounds the memory that features take
+        for start in range(0, len(states), rows):
+            state, command, after = (array[start : start + rows] for array in (states, commands, next_states))
+            targets = dynamics.residual(state, command, after)
+            current = current.with_samples(dynamics.groups, dynamics.features(state, command), targets)
+        return replace(self, current=current, samples=self.samples + len(states))
+
+    def as_initial(self, dynamics: Dynamics, delay: float | None = None) -> "Ball":
+        """This ball as Ball_0, with the noise in its data as the floor."""
+        floor = data_noise(dynamics, self.current, dynamics.least_noise)
+        return replace(self, initial=self.current, noise_floor=floor, delay=delay)
+
+    def after_change(self, epoch: int) -> "Ball":
+        """Keep the estimate, but let new data overrule it quickly. A full reset would drop a pendulum."""
+        current = self.current.shrunk(SAMPLES_KEPT_AFTER_CHANGE)
+        return replace(self, current=current, initial=None, epoch=epoch)
+
+
+def data_noise(dynamics: Dynamics, data: Regression, floor: Array) -> Array:
+    """The noise scale of the samples in `data`, `(n,)`. The prior's guess fades as they accumulate."""
+    guessed = max(SAMPLES_TO_TRUST_NOISE - data.count, 0.0)
+    penalty = data.regularizer * (data.weights * data.weights).sum(axis=1)
+    squares = np.maximum(data.squares - penalty, 0.0) + guessed * (STARTING_NOISE * dynamics.authority) ** 2
+    freedom = max(data.count - data.weights.shape[1], data.count / 2) + guessed
+    return np.maximum(np.sqrt(squares / freedom), floor)

@@ -1,0 +1,84 @@
+"""Predictions from a ball, arranged for few NumPy calls per tick."""
+
+import math
+
+import numpy as np
+
+from safelin_ros.arrays import Array
+from safelin_ros.learning.ball import Ball
+from safelin_ros.learning.confidence import ConfidenceSet
+from safelin_ros.learning.dynamics import Dynamics
+from safelin_ros.learning.response import Response
+
+
+class LearnedModel:
+    """The predicted change of state, and `|phi|^2_(Sigma^-1)`, at points `[state, command, 1]`.
+
+    One matrix maps the features to `W phi` and to whitened features. For a linear plant that matrix is
+    folded with the plant's own equations, so that a prediction is a single product.
+    """
+
+    def __init__(
+        self, dynamics: Dynamics, ball: Ball, delta: float, kind: type[ConfidenceSet] = ConfidenceSet
+    ) -> None:
+        self.dynamics, self.delta, self._kind = dynamics, delta, kind
+        self.response = Response(dynamics)
+        features = dynamics.features
+        self._n = n = len(dynamics.plant.states)
+        self.point_size = n + len(dynamics.plant.commands) + 1
+        # Sums the squared whitened features of each state's group.
+        owner = np.repeat(np.arange(features.group_count), features.size)
+        self._by_state = np.vstack([np.zeros((n, n)), owner[:, None] == features.groups])
+        self._readout = np.zeros((features.group_count, features.size, n + len(owner)))
+        self._basis = self._raw_basis() if features.linear else None
+        self._folded: Array | None = None
+        self.set_ball(ball)
+
+    def set_ball(self, ball: Ball, weights: Array | None = None) -> None:
+        """Use `ball`, and predict with `weights` in place of its centre if they are given."""
+        self.ball = ball
+        self.confidence = self._kind(self.dynamics, ball, self.delta)
+        root, n, size = ball.current.root, self._n, self.dynamics.features.size
+        self.weights = self.response.floored(ball.current.weights if weights is None else weights, root)
+        self._readout[self.dynamics.groups, :, np.arange(n)] = self.weights
+        for group, factor in enumerate(root):
+            self._readout[group, :, n + group * size : n + (group + 1) * size] = factor
+        if self._basis is not None:
+            self._folded = self._read(*self._basis)
+
+    def points(self, state: Array, command: Array) -> Array:
+        """`[state, command, 1]`, broadcast to a common leading shape."""
+        leading = np.broadcast_shapes(state.shape[:-1], command.shape[:-1])
+        points = np.ones((*leading, self.point_size))
+        points[..., : self._n], points[..., self._n : -1] = state, command
+        return points
+
+    def evaluate(self, points: Array) -> tuple[Array, Array]:
+        """`f + W phi - x` and `|phi|^2_(Sigma^-1)`, each `(..., n)`."""
+        outputs = self._read(*self._raw(points)) if self._folded is None else points.dot(self._folded)
+        return outputs[..., : self._n], (outputs * outputs).dot(self._by_state)
+
+    def predict(self, state: Array, command: Array, noise: Array, confidence: float) -> tuple[Array, Array]:
+        """The mean next state, and the half width around it that holds with `confidence`, per state."""
+        change, novelty = self.evaluate(self.points(state, command))
+        quantile = math.sqrt(2 * math.log(2 / (1 - confidence)))
+        return state + change, self.confidence.radius(noise) * np.sqrt(novelty) + quantile * noise
+
+    def _raw(self, points: Array) -> tuple[Array, Array]:
+        state, command = points[..., : self._n], points[..., self._n : -1]
+        plant = self.dynamics.plant
+        return plant.difference(plant.step(state, command), state), self.dynamics.features(state, command)
+
+    def _raw_basis(self) -> tuple[Array, Array]:
+        """The coefficients of an affine `_raw`, read off the plant's own equations."""
+        unit = 2.0**-4  # small enough that no angle wraps
+        change, features = self._raw(unit * np.eye(self.point_size))
+        for array in (change, features):
+            array[:-1] = (array[:-1] - array[-1]) / unit
+        return change, features
+
+    def _read(self, change: Array, features: Array) -> Array:
+        readout = self._readout.reshape(-1, self._readout.shape[-1])
+        outputs = features.reshape(*features.shape[:-2], -1) @ readout
+        outputs[..., : self._n] += change
+        return outputs

@@ -1,0 +1,55 @@
+"""A differential drive that takes velocity commands."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+import numpy as np
+
+from safelin_ros.arrays import Array, columns
+from safelin_ros.plants.base import Plant
+from safelin_ros.plants.lag import follow, lag_features
+from safelin_ros.settings import Positive, about
+
+
+class DiffDrive(Plant):
+    """State: x, y [m], yaw [rad], speed [m/s], yaw_rate [rad/s]. Command: linear [m/s], angular [rad/s].
+
+    Speed and yaw rate follow their commands with a first-order lag. The pose is in the odometry frame.
+    """
+
+    states = ("x", "y", "yaw", "speed", "yaw_rate")
+    commands = ("linear", "angular")
+    angles = ("yaw",)
+    drives = {"linear": "speed", "angular": "yaw_rate"}
+    groups = (0, 1, 3, 2, 3)
+    mobile = True
+    velocity_commanded = True
+
+    response_time: Annotated[Positive, about("Lag from command to speed [s].")] = 0.2
+
+    def prepare(self) -> Mapping[str, tuple[float, float]]:
+        limits = self.settings.command_limits
+        speeds = {state: limits[command] for command, state in self.drives.items() if command in limits}
+        self.ranges = {"x": (-5.0, 5.0), "y": (-5.0, 5.0), "yaw": (-np.pi, np.pi), **speeds}
+        return {}
+
+    def step(self, state: Array, command: Array) -> Array:
+        speeds = follow(state[..., 3:], command, self.response_time, self.dt)
+        travel = self.dt / 2 * (state[..., 3:] + speeds)
+        distance, turn = travel[..., 0], travel[..., 1]
+        heading = state[..., 2] + turn / 2
+        x, y = state[..., 0] + distance * np.cos(heading), state[..., 1] + distance * np.sin(heading)
+        return columns(x, y, state[..., 2] + turn, speeds[..., 0], speeds[..., 1])
+
+    def features(self, state: Array, command: Array) -> Array:
+        drive = lag_features(state[..., 3:], command, self.command_scale)
+        heading = state[..., 2] + self.dt / 2 * state[..., 4]
+        direction = columns(np.cos(heading), np.sin(heading))
+        return np.concatenate([direction[..., None] * drive[..., :1, :], drive], axis=-2)
+
+    def rate(self, state: Array) -> Array:
+        yaw, speed = state[..., 2], state[..., 3]
+        return columns(speed * np.cos(yaw), speed * np.sin(yaw), state[..., 4], 0, 0)
+
+    def sway(self, state: Array, lookahead: float) -> Array:
+        return lookahead**2 / 2 * np.abs(state[..., 3] * state[..., 4])

@@ -1,0 +1,1 @@
+"""Episodes, batches, logs, fitting, verdicts and reports."""

@@ -1,0 +1,98 @@
+"""The whole stack in one process: the same objects as the nodes run, handed the same things in order."""
+
+import time
+from collections.abc import Callable
+from typing import Literal
+
+from safelin_ros.arrays import Array
+from safelin_ros.learning.ball import Ball
+from safelin_ros.learning.estimator import Estimator
+from safelin_ros.runs.record import Record, Sample
+from safelin_ros.safety.condition import MeanCondition
+from safelin_ros.safety.decision import Decision, Status
+from safelin_ros.scenario import Scenario
+
+Baseline = Literal["unfiltered", "unlearned", "mean"]
+Act = Callable[[float, Array], Array]
+
+
+class Loop:
+    """Simulator, filter and estimator. With no `ball`, Ball_0 is made from simulated data.
+
+    A `baseline` takes the filter's place for comparison: no filter at all, a textbook barrier on the
+    unlearned model, or one on the learned mean.
+    """
+
+    def __init__(
+        self, scenario: Scenario, seed: int = 0, ball: Ball | None = None, baseline: Baseline | None = None
+    ) -> None:
+        self.scenario, self.seed, self.baseline = scenario, seed, baseline
+        self.learns = baseline != "unlearned"
+        ball = (ball or scenario.simulated_ball(seed)) if self.learns else scenario.ball()
+        self.simulator = scenario.simulator(seed)
+        self.supervisor = scenario.supervisor(ball, MeanCondition if baseline else None)
+        self.estimator = Estimator(scenario.dynamics, ball)
+        self._ball_steps = ball_steps(scenario)
+        self._steps = 0
+
+    def run(self, act: Act | None = None, duration: float | None = None, detail: bool = True) -> Record:
+        """Run on for `duration` seconds under `act`; by default the scenario's own duration and policy.
+
+        Without `detail`, the margins and the ball's width are not worked out, which is faster.
+        """
+        scenario = self.scenario
+        act = act or scenario.policy(self.seed).act
+        steps = max(1, round((duration or scenario.simulator_settings.duration) / scenario.plant.dt))
+        samples = [self.step(act, detail) for _ in range(steps)]
+        events = list(self.supervisor.events)
+        self.supervisor.events.clear()
+        return Record.of(scenario, samples, events)
+
+    def step(self, act: Act, detail: bool = False) -> Sample:
+        """One `dt`. The sample holds the true state at its start."""
+        simulator, supervisor = self.simulator, self.supervisor
+        now = self._steps * self.scenario.plant.dt
+        state, decision, seconds = simulator.measure(), None, float("nan")
+        if state is not None:
+            supervisor.on_nominal(now, act(simulator.time, state))
+            started = time.perf_counter()
+            decision = (
+                supervisor.on_state(now, simulator.time, state)
+                if self.baseline != "unfiltered"
+                else self._unfiltered()
+            )
+            seconds = time.perf_counter() - started
+            self._learn()
+        if (sweep := simulator.scan()) is not None:
+            supervisor.on_scan(now, sweep)
+        if self.baseline != "unfiltered":
+            decision = decision or supervisor.on_timer(now)
+        sample = Sample.of(now, simulator.state, simulator.clearances(), supervisor, seconds, detail)
+        simulator.step(None if decision is None else decision.command)
+        self._steps += 1
+        return sample
+
+    def reset(self) -> None:
+        """A new episode. What was learned stays."""
+        self.simulator.reset()
+        self.supervisor.reset()
+
+    def _unfiltered(self) -> Decision:
+        self.supervisor.decision = Decision(self.supervisor.nominal, Status.PASSED)
+        return self.supervisor.decision
+
+    def _learn(self) -> None:
+        if not self.learns:
+            return
+        if (transition := self.supervisor.learn()) is not None:
+            self.estimator.add(transition)
+        if (
+            self._steps % self._ball_steps == 0
+            and self.estimator.ball is not self.supervisor.condition.model.ball
+        ):
+            self.supervisor.observer.accept(self.estimator.ball)
+
+
+def ball_steps(scenario: Scenario) -> int:
+    """How many ticks pass between two balls."""
+    return max(1, round(1 / (scenario.settings.learning.ball_rate * scenario.plant.dt)))

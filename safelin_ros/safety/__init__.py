@@ -1,0 +1,1 @@
+"""Barriers, the condition on them, and the filter that enforces it."""

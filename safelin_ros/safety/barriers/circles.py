@@ -1,0 +1,64 @@
+"""Round obstacles in the plane."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from safelin_ros.arrays import Array
+from safelin_ros.safety.barriers.base import Barrier, planar_axes
+from safelin_ros.settings import NonNegative, about
+
+_TINY = 1e-12  # keeps the direction finite at a circle's very centre
+
+
+class Discs(Barrier):
+    """`h = |p - center| - radius` for each disc. A subclass says where they are."""
+
+    convex = True
+    unit_gradient = True
+
+    def set_discs(self, centers: Array, radii: Array) -> None:
+        """`centers` is `(2, count)`."""
+        self.axes = planar_axes(self.plant)
+        self.centers, self.radii = np.ascontiguousarray(centers), radii
+        self._turns = not self.plant.has_linear_rate
+
+    def value(self, state: Array) -> Array:
+        return _length(state[..., self.axes, None] - self.centers) - self.radii
+
+    def tangent(self, state: Array, lookahead: float) -> tuple[Array, Array]:
+        """Any plane that touches a disc keeps the robot off it.
+
+        A robot that cannot move sideways takes the plane that faces the nearest point of its path ahead,
+        so that a door frame which it will clear does not slow it.
+        """
+        offset = state[..., self.axes, None] - self.centers
+        if not self._turns:
+            distance = _length(offset)
+            return distance - self.radii, offset / distance[..., None, :]
+        path = lookahead * self.plant.rate(state)[..., self.axes, None]
+        along = -(offset * path).sum(axis=-2) / ((path * path).sum(axis=-2) + _TINY)
+        nearest = offset + np.minimum(np.maximum(along, 0.0), 1.0)[..., None, :] * path
+        normal = nearest / _length(nearest)[..., None, :]
+        return (normal * offset).sum(axis=-2) - self.radii, normal
+
+
+def _length(offset: Array) -> Array:
+    square = offset * offset
+    return np.sqrt(square[..., 0, :] + square[..., 1, :] + _TINY**2)
+
+
+class Circles(Discs):
+    """Keeps the robot out of circles."""
+
+    circles: Annotated[
+        list[tuple[float, float, NonNegative]],
+        Field(min_length=1, max_length=100_000),
+        about("`[x, y, radius]` for each [m]."),
+    ]
+    robot_radius: Annotated[NonNegative, about("Added to each radius [m].")] = 0.0
+
+    def prepare(self) -> None:
+        table = np.array(self.circles).T
+        self.set_discs(table[:2], table[2] + self.robot_radius)

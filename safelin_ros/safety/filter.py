@@ -1,0 +1,166 @@
+"""One tick: a state and a nominal command in, a safe command out."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from safelin_ros.arrays import Array
+from safelin_ros.safety.condition import Condition
+from safelin_ros.safety.decision import Decision, Status
+from safelin_ros.safety.search import Command, CommandSearch, clip
+
+LARGEST_STATE = 1e9
+LONGEST_DELAY = 500  # steps
+
+
+def as_state(state: Any, size: int) -> Array | None:
+    """`state` as an array, or None unless it is `size` believable numbers."""
+    try:
+        array = np.asarray(state, dtype=float)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return array if array.shape == (size,) and math.hypot(*array.tolist()) < LARGEST_STATE else None
+
+
+def as_command(command: Any, size: int) -> list[float] | None:
+    """`command` as a list, or None unless it is `size` finite numbers."""
+    try:
+        values = np.asarray(command, dtype=float).ravel().tolist()
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return values if len(values) == size and all(map(math.isfinite, values)) else None
+
+
+class SafetyFilter:
+    """Decides each command, and remembers those that it sent, for the rate limits and the delay."""
+
+    def __init__(self, condition: Condition) -> None:
+        self.condition = condition
+        self.plant = plant = condition.plant
+        self._search = CommandSearch(condition)
+        self._n, self._m = len(plant.states), len(plant.commands)
+        self._stop = plant.stop_command.tolist()
+        self._rate_steps = plant.command_step.tolist() if np.isfinite(plant.command_step).any() else None
+        self.cap(None)
+        self.reset()
+
+    def reset(self) -> None:
+        """Start from rest: nothing in flight, and the stop command standing."""
+        self.sent: deque[Command] = deque([self._stop] * LONGEST_DELAY, LONGEST_DELAY)
+        self.promised = False
+        self._search.forget()
+
+    def cap(self, size: Array | None) -> None:
+        """Hold each command within `size` while a barrier is muted; None lifts that."""
+        bound = np.inf if size is None else size
+        self._capped = size is not None
+        self._limits = (
+            np.maximum(self.plant.command_low, -bound).tolist(),
+            np.minimum(self.plant.command_high, bound).tolist(),
+        )
+
+    def stop(self, reason: str) -> Decision:
+        """The stop command, or the next step of the ramp toward it."""
+        return self._send(clip(self._stop, *self._box()), Status.STOPPED, reason)
+
+    def held(self, steps: int) -> None:
+        """The last command stood for `steps` more steps, because no state came."""
+        self.sent.extend([self.sent[-1]] * min(steps, LONGEST_DELAY))
+
+    def step(self, state: Any, nominal_command: Any) -> Decision:
+        state = as_state(state, self._n)
+        if state is None:
+            return self.stop(f"the state is not {self._n} finite numbers ({', '.join(self.plant.states)})")
+        condition, search = self.condition, self._search
+        nominal = as_command(nominal_command, self._m)
+        target = self._stop if nominal is None else clip(nominal, *self._limits)
+        low, high = self._box()
+        delay = condition.delay
+        start = condition.at(state, [np.array(self.sent[i]) for i in range(-delay, 0)] if delay else ())
+        search.start(start, low, high)
+        if not self.promised:
+            self.promised = condition.promises and condition.starts_inside()
+
+        if target == self._stop and self.plant.velocity_commanded:
+            low = high = clip(target, low, high)  # a parked robot never moves by itself
+            search.start(start, low, high)
+        command = search.nearest(target)
+        if command is not None and command == nominal:
+            return self._send(nominal, Status.PASSED)
+        wanted = clip(target, low, high)
+        if command == wanted:
+            reason = "no usable nominal command" if nominal is None else "at a command or rate limit"
+            return self._send(wanted, Status.CORRECTED, reason)
+        return self._intervene(start, nominal, wanted, command)
+
+    def _intervene(
+        self, state: Array, nominal: Command | None, wanted: Command, safe: Command | None
+    ) -> Decision:
+        """Decide a tick whose `wanted` command breaks the condition; `safe` is the nearest that does not."""
+        name = self.condition.barrier_of(self._search.worst_row).name
+        # Far from the last safe state, as after a shove or a new obstacle, the promise must start afresh.
+        self.promised = self.promised and self.condition.inside()
+        if not self.promised and nominal is not None and self._retreats(state, wanted):
+            status = Status.PASSED if wanted == nominal else Status.CORRECTED
+            return self._send(wanted, status, f"outside '{name}', and retreating", name)
+        if safe is None:
+            safe = self._fallback(state, wanted)
+            slack = self._search.slack(safe)
+            if not slack.min() >= 0:
+                name = self.condition.barrier_of(int(slack.argmin())).name
+                return self._send(safe, Status.INFEASIBLE, f"no command meets barrier '{name}'", name)
+        return self._send(safe, Status.CORRECTED, f"held back by barrier '{name}'", name)
+
+    def _retreats(self, state: Array, command: Command) -> bool:
+        """Whether every limit that `command` fails is one already crossed, and one that it leaves."""
+        values = self.condition.values(state)
+        if values.min() >= 0:
+            return False
+        failed = ~(self._search.slack(command) >= 0)
+        model = self.condition.model
+        first, second = _two_steps(lambda x, u: model.dynamics.step(model.weights, x, u), state, command)
+        leaves = self.condition.values(first) > values
+        # Its look-ahead level must rise too, or a coasting plant could be turned round toward the limit.
+        change = (first - state)[None]
+        still = np.zeros_like(change)
+        rises = (self.condition.slack_of(change, still) > self.condition.slack_of(still, still))[0]
+        return bool(
+            ((values < 0) & (leaves | (self.condition.values(second) > values)) & rises)[failed].all()
+        )
+
+    def _fallback(self, state: Array, wanted: Command) -> Command:
+        if not self.plant.velocity_commanded:
+            return self._search.least_bad(wanted)
+        # Judged by the nominal model: the learned one may be why no command looks safe.
+        stop, failed = clip(self._stop, *self._box()), ~(self._search.slack(wanted) >= 0)
+        going, stopping = (
+            self.condition.values(_two_steps(self.plant.step, state, command)[1])[failed]
+            for command in (wanted, stop)
+        )
+        return wanted if (going >= stopping).all() and (going > stopping).any() else stop
+
+    def _box(self) -> tuple[Command, Command]:
+        if self._rate_steps is None:
+            return self._limits
+        last = self.sent[-1]
+        lowest = [value - step for value, step in zip(last, self._rate_steps, strict=True)]
+        highest = [value + step for value, step in zip(last, self._rate_steps, strict=True)]
+        return clip(self._limits[0], lowest, highest), clip(self._limits[1], lowest, highest)
+
+    def _send(
+        self, command: Command, status: Status, reason: str = "", barrier: str | None = None
+    ) -> Decision:
+        self.sent.append(command)
+        if status is Status.INFEASIBLE or status is Status.STOPPED or self._capped:
+            self.promised = False
+        return Decision(np.array(command), status, reason, barrier, self.promised)
+
+
+def _two_steps(step: Callable[[Array, Array], Array], state: Array, command: Command) -> tuple[Array, Array]:
+    """Two, because a command may reach a position only in the step after it reaches the velocity."""
+    held = np.array(command)
+    first = step(state, held)
+    return first, step(first, held)

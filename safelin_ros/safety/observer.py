@@ -1,0 +1,155 @@
+"""Watching what each command did: the filter's own share of the learning."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from safelin_ros.arrays import Array
+from safelin_ros.errors import InputError
+from safelin_ros.learning.ball import Ball
+from safelin_ros.learning.delay import DelayDetector
+from safelin_ros.learning.dynamics import STARTING_NOISE
+from safelin_ros.learning.pairing import CommandHistory, Transition, is_regular, one_step
+from safelin_ros.learning.residuals import ResidualTracker
+from safelin_ros.learning.screening import is_glitch, is_ignored
+from safelin_ros.safety.filter import LONGEST_DELAY, SafetyFilter, as_command, as_state
+
+DELAYS_TRIED = 10  # steps beyond the stated one
+WILDEST = 100.0  # times a state's range, or a feature's usual size: beyond this a sample is not physics
+
+
+class Observer:
+    """Pairs and screens samples, tracks the noise, and notices change and delay.
+
+    It widens the filter's margins by itself, so the filter stays safe while the estimator is slow or dead.
+    """
+
+    def __init__(self, safety_filter: SafetyFilter) -> None:
+        self.filter, self.condition = safety_filter, safety_filter.condition
+        self.model, self.plant = self.condition.model, safety_filter.plant
+        self.dynamics, ball = self.model.dynamics, self.model.ball
+        self.notify: Callable[[str, str], None] = lambda kind, text: None
+        self.ignored = 0  # steps in a row on which the robot did not follow its command
+        delay = self.plant.settings.command_delay if ball.delay is None else ball.delay
+        self.condition.delay = round(delay / self.plant.dt)
+        candidates = self.condition.delay + DELAYS_TRIED + 1
+        if candidates > LONGEST_DELAY:
+            raise InputError(
+                f"a command delay of {delay:g} s is over {LONGEST_DELAY - DELAYS_TRIED - 1} steps"
+            )
+        self._history = CommandHistory(self.plant.stop_command, candidates)
+        self._delays = DelayDetector(candidates)
+        self._wildest = WILDEST * (self.dynamics.authority + self.plant.dt * self.plant.state_scale)
+        least_change, eta = (
+            STARTING_NOISE * self.dynamics.authority,
+            self.condition.settings.eta(self.plant.dt),
+        )
+        self.tracker = ResidualTracker(
+            self.model.confidence.noise, ball.noise_floor, least_change, eta, ball.current.count
+        )
+        self.reset()
+
+    def reset(self) -> None:
+        """The next sample does not follow from the last."""
+        self._last_state: list[float] = []
+        self._glitches = self.ignored = 0
+        self.tracker.restart()
+        self.apply()
+
+    def apply(self) -> None:
+        """Bring the margins up to date with the tracker and the settings."""
+        self.tracker.eta = self.condition.settings.eta(self.plant.dt)
+        self.condition.set_noise(self.tracker.noise, self.tracker.persistent_noise)
+
+    def accept(self, ball: Ball, weights: Array | None = None) -> bool:
+        """Filter with `ball` from now on, unless it is older than the one in use."""
+        if ball.age < self.model.ball.age:
+            return False
+        self.model.set_ball(ball, weights)
+        self.tracker.floor = ball.noise_floor
+        self.condition.follow_ball()
+        return True
+
+    def observe(
+        self, state: Any, command: Any, next_state: Any, gap: float = 1.0, usual_gap: float = 1.0
+    ) -> Transition | None:
+        """Take the `command` sent at `state`, and the state `gap` steps later. Returns what is fit to learn."""
+        n, m = len(self.plant.states), len(self.plant.commands)
+        state, command, next_state = as_state(state, n), as_command(command, m), as_state(next_state, n)
+        if state is None or command is None or next_state is None or not 0 < gap < LONGEST_DELAY:
+            self._last_state = []
+            return None
+        acting = self._pair(state, command, next_state, max(1, round(gap)))
+        if len(acting) <= self.condition.delay or not is_regular(gap, usual_gap):
+            return None
+        if gap != 1.0:
+            next_state = one_step(self.plant, state, next_state, gap)
+        return self._screen(state, acting, next_state)
+
+    def _pair(self, state: Array, command: Any, next_state: Array, steps: int) -> Array:
+        """The command that acted, under each candidate delay."""
+        if state.tolist() != self._last_state:
+            self._history.known = 0
+            self._delays.clear()
+        self._last_state = next_state.tolist()
+        self._history.push(
+            np.minimum(np.maximum(command, self.plant.command_low), self.plant.command_high), steps
+        )
+        return self._history.acting(steps)
+
+    def _screen(self, state: Array, acting: Array, next_state: Array) -> Transition | None:
+        change = self.plant.difference(next_state, state)
+        predicted, novelty = self.model.evaluate(self.model.points(state, acting))
+        delay = self.condition.delay
+        wild = novelty[delay].max() * self.model.ball.current.regularizer > WILDEST**2
+        if wild or not (np.abs(change - predicted[delay]) < self._wildest).all():
+            return None
+        errors = (change - predicted) / np.sqrt(1 + novelty)
+        best = self._delays.update(errors, self.tracker.noise, delay)
+        if best != delay and self._explains_motion(change, predicted[best]):
+            delay = self._switch_delay(best)
+        noise = self.model.confidence.noise
+        if is_ignored(self.dynamics, state, acting[delay], change, predicted[delay], noise):
+            self._count_ignored()
+            return None
+        self.ignored = 0
+        # A spike spoils the step into it and the step out of it. What lasts longer is real.
+        if self._glitches == 1 or (
+            not self._glitches and is_glitch(self.dynamics, errors[delay], self.tracker.noise)
+        ):
+            self._glitches += 1
+            return None
+        if self._glitches and not is_glitch(self.dynamics, errors[delay], self.tracker.noise):
+            self._glitches = 0
+        if self.tracker.update(errors[delay]):
+            self._changed("the plant has changed: learning it anew, with wider margins")
+        self.apply()
+        return Transition(state.copy(), acting[delay].copy(), next_state.copy(), self.model.ball.epoch)
+
+    def _explains_motion(self, change: Array, predicted: Array) -> bool:
+        """Any delay explains a robot that stands still, so only a step with motion in it can confirm one."""
+        driven = self.dynamics.driven
+        return bool(np.abs(change - predicted)[driven].sum() < 0.5 * np.abs(change[driven]).sum())
+
+    def _switch_delay(self, delay: int) -> int:
+        self.condition.delay = delay
+        self._delays.clear()
+        self._glitches = 0
+        self.notify("delay", f"commands act {1000 * delay * self.plant.dt:g} ms late: allowing for that")
+        self.filter.promised = False
+        self.apply()
+        return delay
+
+    def _count_ignored(self) -> None:
+        self.ignored += 1
+        if self.ignored >= len(self._history.commands):
+            self._delays.clear()
+            self.filter.promised = False
+        if self.ignored == len(self._history.commands):
+            self.notify("ignored", "the robot is not following its commands: learning is paused")
+
+    def _changed(self, text: str) -> None:
+        self.accept(self.model.ball.after_change(self.model.ball.epoch + 1))
+        self.filter.promised = False
+        self.notify("change", text)

@@ -1,0 +1,146 @@
+"""The barrier condition, row by row.
+
+With the look-ahead level `H = h + lookahead * dh/dt` and `g` its gradient, a row's slack is
+
+    H(x + change) - (1 - eta) H(x) - sum_i |g_i| errors_i
+
+and a command is safe where no slack is negative. The three classes give that same number, and differ in
+how much of it they can work out before the tick. States are `(..., n)`; `change` and `errors` hold one row
+per candidate command, `(..., candidates, n)`.
+"""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from safelin_ros.arrays import Array
+from safelin_ros.safety.barriers.base import Barrier, LinearBarrier
+
+
+class Rows(Protocol):
+    barriers: Sequence[Barrier]
+    allowed: Array  # eta H(x), `(..., 1, rows)`
+
+    def at(self, state: Array, eta: float) -> None:
+        """Take the state that the candidates start from."""
+
+    def slack(self, change: Array, errors: Array) -> Array:
+        """`(..., candidates, rows)`."""
+
+    def gradient(self) -> Array:
+        """`g` as the last `slack` used it, `(..., n, rows)`."""
+
+
+class FixedRows:
+    """Linear barriers on a plant whose velocities are states: all of them in one constant matrix."""
+
+    def __init__(self, barriers: Sequence[LinearBarrier], lookaheads: Sequence[float]) -> None:
+        self.barriers: Sequence[Barrier] = barriers
+        rate = barriers[0].plant.rate_matrix
+        self._gradient = np.hstack(
+            [b.normals + ahead * rate @ b.normals for b, ahead in zip(barriers, lookaheads, strict=True)]
+        )
+        self._size = np.abs(self._gradient)
+        self._offsets = np.concatenate([barrier.offsets for barrier in barriers])
+
+    def at(self, state: Array, eta: float) -> None:
+        self.allowed = eta * (state[..., None, :].dot(self._gradient) + self._offsets)
+
+    def slack(self, change: Array, errors: Array) -> Array:
+        return change.dot(self._gradient) - errors.dot(self._size) + self.allowed
+
+    def gradient(self) -> Array:
+        return self._gradient
+
+
+class DistanceRows:
+    """Distances to convex obstacles, on a plant whose velocities are states.
+
+    Each is replaced for the tick by its tangent plane, which lies below it, so no curvature is left to
+    bound. The errors are taken along the worst direction that a normal can have.
+    """
+
+    def __init__(self, barrier: Barrier, lookahead: float) -> None:
+        self.barriers: Sequence[Barrier] = [barrier]
+        self._barrier, self._lookahead = barrier, lookahead
+        rate = barrier.plant.rate_matrix
+        self._lead = np.ascontiguousarray(lookahead * rate[:, barrier.axes])
+        self._reach = np.eye(len(rate))[:, barrier.axes] + self._lead
+        self._total = np.ones((self._reach.shape[1], 1))
+
+    def at(self, state: Array, eta: float) -> None:
+        value, self._normals = self._barrier.tangent(state, self._lookahead)
+        self.allowed = eta * (state[..., None, :].dot(self._lead) @ self._normals + value[..., None, :])
+
+    def slack(self, change: Array, errors: Array) -> Array:
+        spread = errors.dot(self._reach)
+        slack = change.dot(self._reach) @ self._normals
+        slack += self.allowed
+        slack -= np.sqrt((spread * spread).dot(self._total))
+        return slack
+
+    def gradient(self) -> Array:
+        return self._reach @ self._normals
+
+
+class CurvedRows:
+    """Any barrier on any plant. The level is exact for the first candidate, and `g` is taken there."""
+
+    def __init__(self, barrier: Barrier, lookahead: float) -> None:
+        self.barriers: Sequence[Barrier] = [barrier]
+        self._barrier, self._plant, self._lookahead = barrier, barrier.plant, lookahead
+        self._steps = 1e-6 * self._plant.state_scale[:, None]
+        self._nudges = np.diag(self._steps[:, 0])
+
+    def at(self, state: Array, eta: float) -> None:
+        self._state = state[..., None, :]
+        self._plane = (self._state, *self._barrier.tangent(state, self._lookahead))
+        level = self._level(self._state, *self._plane)
+        self.allowed = eta * level
+        self._kept = level - self.allowed
+
+    def slack(self, change: Array, errors: Array) -> Array:
+        barrier, after = self._barrier, self._state + change
+        first, candidates = after[..., :1, :], after.shape[-2]
+        plane = (
+            self._plane if barrier.convex else (first, *barrier.tangent(first[..., 0, :], self._lookahead))
+        )
+        levels = self._level(np.concatenate([after, first + self._nudges], axis=-2), *plane)
+        self._gradient = (levels[..., candidates:, :] - levels[..., :1, :]) / self._steps
+        if not barrier.convex:
+            # The level also turns with the barrier's own gradient: its Hessian times the velocity.
+            self._gradient[..., barrier.axes, :] += (
+                self._lookahead / self._plant.dt * (plane[2] - self._plane[2])
+            )
+        return levels[..., :candidates, :] - self._kept - errors @ np.abs(self._gradient)
+
+    def gradient(self) -> Array:
+        return self._gradient
+
+    def _level(self, states: Array, anchor: Array, value: Array, normals: Array) -> Array:
+        ahead = states - anchor + self._lookahead * self._plant.rate(states)
+        level = value[..., None, :] + ahead[..., self._barrier.axes] @ normals
+        sway = self._plant.sway(states, self._lookahead)
+        if sway is not None:  # only mobile plants sway, and their first two states are x and y
+            level -= sway[..., None] * np.hypot(normals[..., :1, :], normals[..., 1:2, :])
+        return level
+
+
+def build_rows(barriers: Sequence[Barrier], default_lookahead: float) -> list[Rows]:
+    """The cheapest form of the condition that is exact for each barrier."""
+    fixed: list[LinearBarrier] = []
+    rows: list[Rows] = []
+    for barrier in barriers:
+        plant = barrier.plant
+        if (own := barrier.own_rows(barrier.lookahead or default_lookahead)) is not None:
+            rows.append(own)
+        elif isinstance(barrier, LinearBarrier) and plant.has_linear_rate:
+            fixed.append(barrier)
+        elif barrier.convex and barrier.unit_gradient and plant.has_linear_rate:
+            rows.append(DistanceRows(barrier, barrier.lookahead or default_lookahead))
+        else:
+            rows.append(CurvedRows(barrier, barrier.lookahead or default_lookahead))
+    if fixed:
+        rows.insert(0, FixedRows(fixed, [barrier.lookahead or default_lookahead for barrier in fixed]))
+    return rows

@@ -1,0 +1,26 @@
+"""The `ros:` section of a scenario."""
+
+from typing import Annotated, Literal
+
+from safelin_ros.settings import Settings, about
+
+TwistType = Literal["Twist", "TwistStamped"]
+
+
+class Topics(Settings):
+    """Topic names. Relative ones follow the namespace."""
+
+    state: Annotated[str, about("`JointState`, or `Odometry` for a mobile plant.")] = "state"
+    nominal_command: Annotated[str, about("What your controller wants.")] = "nominal_command"
+    command: Annotated[
+        str, about("What the robot gets. Only the filter and its watchdog may publish it.")
+    ] = "command"
+    scan: Annotated[str, about("`LaserScan`, for a `scan` barrier.")] = "scan"
+
+
+class RosSettings(Settings):
+    """How the stack meets your robot."""
+
+    topics: Annotated[Topics, about("Topic names.")] = Topics.model_construct()
+    nominal_command_type: Annotated[TwistType, about("For a mobile plant.")] = "Twist"
+    command_type: Annotated[TwistType, about("For a mobile plant.")] = "Twist"

@@ -1,0 +1,160 @@
+"""A checked scenario, and the objects that are built from it."""
+
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from safelin_ros.errors import InputError
+from safelin_ros.learning.ball import Ball
+from safelin_ros.learning.confidence import ConfidenceSet, PaperConfidenceSet, paper_regularizer
+from safelin_ros.learning.design import design_points
+from safelin_ros.learning.dynamics import Dynamics
+from safelin_ros.learning.model import LearnedModel
+from safelin_ros.learning.model_file import load_model
+from safelin_ros.policies import base as policies
+from safelin_ros.safety import barriers
+from safelin_ros.safety.barriers import Barrier
+from safelin_ros.safety.condition import Condition
+from safelin_ros.safety.filter import SafetyFilter
+from safelin_ros.safety.observer import Observer
+from safelin_ros.safety.paper import PaperCondition
+from safelin_ros.safety.supervisor import Supervisor
+from safelin_ros.scenario.document import apply_overrides, locate, read_document
+from safelin_ros.scenario.plants import believed_plant, true_plant
+from safelin_ros.scenario.plugins import resolve
+from safelin_ros.scenario.schema import ScenarioSettings
+from safelin_ros.settings import validate
+from safelin_ros.simulation.settings import SimulatorSettings
+from safelin_ros.simulation.simulator import Simulator
+
+
+class Scenario:
+    """`plant` and `dynamics` are what the user believes. Every builder returns a new object."""
+
+    def __init__(
+        self, document: dict[str, Any], path: Path | None = None, overrides: Iterable[str] = ()
+    ) -> None:
+        self.path, self.overrides = path, tuple(overrides)
+        self.name = path.stem if path else "scenario"
+        self.directory = path.parent if path else Path.cwd()
+        self.settings = validate(ScenarioSettings, document)
+        self.plant = believed_plant(self.settings.plant, self.directory)
+        self.dynamics = Dynamics(self.plant, self.settings.learning)
+        self._check()
+
+    @classmethod
+    def load(cls, scenario: str | Path, overrides: Iterable[str] = ()) -> "Scenario":
+        """Read a YAML file or a shipped scenario. Each override is `key.path=value`."""
+        path, overrides = locate(scenario), tuple(overrides)
+        try:
+            document = read_document(path)
+            apply_overrides(document, overrides)
+            return cls(document, path, overrides)
+        except InputError as error:
+            raise InputError(f"{path.name}: {error}") from error
+
+    @property
+    def hardware(self) -> bool:
+        return self.settings.simulator is None
+
+    @property
+    def simulator_settings(self) -> SimulatorSettings:
+        if self.settings.simulator is None:
+            raise InputError(f"{self.name} has no `simulator:` section, so there is nothing to simulate")
+        return self.settings.simulator
+
+    def check_for_hardware(self) -> None:
+        """Call before commands go out to a real robot."""
+        if (
+            not (self.plant.velocity_commanded or self.plant.mobile)
+            and self.settings.plant.stop_command is None
+        ):
+            raise InputError(
+                f"{self.name}: plant.stop_command is required for a torque-driven robot, because zero may drop "
+                f"it. If zero is right, write stop_command: {{{self.plant.commands[0]}: 0}}"
+            )
+
+    def barriers(self) -> list[Barrier]:
+        built = []
+        for name, section in self.settings.barriers.items():
+            kind = resolve(section.type, barriers.BUILT_IN, self.directory, f"barriers.{name}.type", Barrier)
+            built.append(kind(self.plant, section.options, name, section.lookahead))
+        return built
+
+    def ball(self, model: str | Path | None = None) -> Ball:
+        """The ball in a model file, or the prior."""
+        return self._prior(Ball.prior(self.dynamics)) if model is None else load_model(model, self.dynamics)
+
+    def fit(
+        self, states: np.ndarray, commands: np.ndarray, next_states: np.ndarray, delay: float | None = None
+    ) -> Ball:
+        """Ball_0 from paired samples."""
+        ball = Ball.prior(self.dynamics).with_samples(self.dynamics, states, commands, next_states)
+        if (
+            self.settings.safety.rule == "paper"
+        ):  # its lambda depends on the noise, which the first pass found
+            ball = self._prior(ball).with_samples(self.dynamics, states, commands, next_states)
+        return ball.as_initial(self.dynamics, delay)
+
+    def simulated_ball(self, seed: int = 0) -> Ball:
+        """Ball_0 from `simulator.initial_samples` trials on a D-optimal design."""
+        count = self.simulator_settings.initial_samples
+        if not count:
+            return self.ball()
+        states, commands = design_points(self.dynamics, count, np.random.default_rng([seed, 5]))
+        return self.fit(states, commands, self.simulator(seed).sample(states, commands))
+
+    def condition(self, ball: Ball, kind: type[Condition] | None = None) -> Condition:
+        """The scenario's rule on `ball`, or a baseline `kind` in its place."""
+        safety = self.settings.safety
+        paper = safety.rule == "paper"
+        model = LearnedModel(
+            self.dynamics, ball, safety.delta, PaperConfidenceSet if paper else ConfidenceSet
+        )
+        return (kind or (PaperCondition if paper else Condition))(model, self.barriers(), safety)
+
+    def supervisor(self, ball: Ball, kind: type[Condition] | None = None) -> Supervisor:
+        return Supervisor(Observer(SafetyFilter(self.condition(ball, kind))), self.hardware)
+
+    def policy(self, seed: int = 0) -> policies.Policy:
+        section = self.settings.policy
+        if section is None:
+            raise InputError(f"{self.name} has no `policy:` section, so nothing supplies nominal commands")
+        kind = resolve(section.type, policies.BUILT_IN, self.directory, "policy.type", policies.Policy)
+        find = partial(resolve, directory=self.directory)
+        return kind(self.dynamics, section.options, seed, policies.Toolkit(find, self.condition, self.ball))
+
+    def simulator(self, seed: int = 0) -> Simulator:
+        settings = self.simulator_settings
+        return Simulator(
+            true_plant(self.plant, settings, self.directory, seed), settings, self.barriers(), seed
+        )
+
+    def _prior(self, noise_from: Ball) -> Ball:
+        if self.settings.safety.rule != "paper":
+            return Ball.prior(self.dynamics)
+        noise = ConfidenceSet(self.dynamics, noise_from, self.settings.safety.delta).noise
+        return Ball.prior(self.dynamics, paper_regularizer(self.dynamics, noise))
+
+    def _check(self) -> None:
+        self.barriers()
+        if self.settings.safety.state_timeout < 1.5 * self.plant.dt:
+            raise InputError(
+                f"safety.state_timeout: must be at least 1.5 times plant.dt ({self.plant.dt:g} s)"
+            )
+        topics = self.settings.ros.topics
+        if topics.command.strip("/") == topics.nominal_command.strip("/"):
+            raise InputError("ros.topics: command and nominal_command must differ, or the filter is bypassed")
+
+    def check_all(self) -> None:
+        """Also check `simulator:` and `policy:`, which the filter itself never reads."""
+        try:
+            if self.settings.simulator is not None:
+                self.simulator()
+            if self.settings.policy is not None:
+                self.policy()
+        except InputError as error:
+            raise InputError(f"{self.path.name if self.path else self.name}: {error}") from error

@@ -1,0 +1,86 @@
+"""The `simulator:` section of a scenario: the truth, which only the simulator reads."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from safelin_ros.settings import NonNegative, Positive, Settings, about
+from safelin_ros.simulation.world import WorldSettings
+
+
+class Change(Settings):
+    """New true parameters from a given time."""
+
+    time: Annotated[NonNegative, about("[s]")]
+    parameters: Annotated[dict[str, Any], about("The plant's parameters from then on.")]
+
+
+class Freeze(Settings):
+    """The state sensor repeats its last reading."""
+
+    time: Annotated[NonNegative, about("[s]")]
+    duration: Annotated[Positive, about("[s]")]
+
+
+class Spike(Settings):
+    """One wrong reading."""
+
+    time: Annotated[NonNegative, about("[s]")]
+    size: Annotated[dict[str, float], about("Added to each named state.")]
+
+
+class FaultSettings(Settings):
+    """What goes wrong between the filter and the plant."""
+
+    delay: Annotated[NonNegative, about("From a command being sent to its acting [s].")] = 0.0
+    jitter: Annotated[NonNegative, about("Up to this much further delay, drawn for each command [s].")] = 0.0
+    drop_rate: Annotated[
+        float, Field(ge=0, le=1), about("Share of states, and of commands, that are lost.")
+    ] = 0.0
+    sensor_noise: Annotated[dict[str, NonNegative], about("Standard deviation of each state's reading.")] = {}
+    freezes: Annotated[list[Freeze], about("Times when the sensor is stuck.")] = []
+    spikes: Annotated[list[Spike], about("Single wrong readings.")] = []
+    deadband: Annotated[dict[str, NonNegative], about("A command smaller than this does nothing.")] = {}
+    saturation: Annotated[dict[str, Positive], about("The largest size of each command that acts.")] = {}
+    changes: Annotated[list[Change], about("Timed changes of the plant, such as a payload.")] = []
+
+
+class SimulatorSettings(Settings):
+    """The true plant. A real robot's scenario leaves this section out."""
+
+    type: Annotated[
+        str, about("`plant` for the plant's own equations, `mujoco`, or another plant as `module:Class`.")
+    ] = "plant"
+    mjcf: Annotated[str | None, about("For `mujoco`: the MJCF file, beside the scenario.")] = None
+    parameters: Annotated[
+        dict[str, Any], about("True parameters, where they differ from the believed ones.")
+    ] = {}
+    randomize: Annotated[
+        float,
+        Field(ge=0, lt=1),
+        about("Each run scales each of `parameters` by up to this share, by its seed."),
+    ] = 0.0
+    initial_state: Annotated[dict[str, float], about("Where a run starts; zero by default.")] = {}
+    initial_samples: Annotated[
+        int,
+        Field(ge=0, le=10_000_000),
+        about("Samples for the model made when none is given; 0 for the prior."),
+    ] = 2000
+    duration: Annotated[Positive, about("Length of a `safelin sim` run [s].")] = 10.0
+    noise: Annotated[dict[str, NonNegative], about("Standard deviation added to each state per step.")] = {}
+    noise_freedom: Annotated[
+        Annotated[float, Field(gt=2)] | None,
+        about("Draw the noise from Student's t with these degrees of freedom."),
+    ] = None
+    gusts: Annotated[
+        dict[str, NonNegative], about("Standard deviation per step of a slowly varying push.")
+    ] = {}
+    gust_time: Annotated[Positive, about("The gusts' correlation time [s].")] = 0.5
+    missing_command: Annotated[
+        Literal["hold", "zero"], about("What acts in a step for which no command came.")
+    ] = "hold"
+    lockstep: Annotated[
+        bool, about("Publish `/clock` and wait for ball and command at each step, in place of real time.")
+    ] = False
+    faults: Annotated[FaultSettings, about("Faults on demand.")] = FaultSettings.model_construct()
+    world: Annotated[WorldSettings | None, about("What a simulated lidar sees.")] = None

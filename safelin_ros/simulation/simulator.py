@@ -1,0 +1,81 @@
+"""The true plant, stepped once per `dt`."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from safelin_ros.arrays import Array
+from safelin_ros.plants import Plant
+from safelin_ros.safety.barriers import Barrier
+from safelin_ros.safety.sweep import Sweep
+from safelin_ros.simulation.faults import Actuator, Sensor
+from safelin_ros.simulation.settings import SimulatorSettings
+
+
+class Simulator:
+    """`truth` with noise, gusts and faults. One seed gives one run."""
+
+    def __init__(
+        self, truth: Plant, settings: SimulatorSettings, barriers: Sequence[Barrier] = (), seed: int = 0
+    ) -> None:
+        self.settings, self.barriers = settings, barriers
+        self._rng = np.random.default_rng([seed, 2])
+        self._fault_rngs = np.random.default_rng([seed, 3]), np.random.default_rng([seed, 4])
+        self._noise = truth.state_vector(settings.noise, "simulator.noise")
+        self._gust_size = truth.state_vector(settings.gusts, "simulator.gusts")
+        self._start = truth.state_vector(settings.initial_state, "simulator.initial_state")
+        self._plants = {0: truth}
+        for change in sorted(settings.faults.changes, key=lambda change: change.time):
+            truth = truth.with_parameters(change.parameters, "simulator.faults.changes.parameters")
+            self._plants[max(1, round(change.time / truth.dt))] = truth
+        self.reset()
+
+    def reset(self) -> None:
+        """Back to the initial state, time zero and the first plant. The noise goes on."""
+        self.plant, self.state, self.steps = self._plants[0], self._start.copy(), 0
+        self.acting = self.plant.stop_command
+        self._gust = np.zeros_like(self.state)
+        self._actuator = Actuator(self.plant, self.settings, self._fault_rngs[0])
+        self._sensor = Sensor(self.plant, self.settings, self._fault_rngs[1])
+
+    @property
+    def time(self) -> float:
+        return self.steps * self.plant.dt
+
+    def measure(self) -> Array | None:
+        """The state as the sensor reports it, or None if the message is lost. Call once per step."""
+        return self._sensor.read(self.steps, self.state)
+
+    def scan(self) -> Sweep | None:
+        """A lidar sweep, on the steps at which one is due."""
+        return None
+
+    def clearances(self) -> dict[str, float]:
+        """Each barrier's smallest value at the true state. Negative means that a limit is crossed."""
+        return {barrier.name: float(barrier.values(self.state).min()) for barrier in self.barriers}
+
+    def step(self, command: Array | None) -> None:
+        """Advance by `dt`. `command` is the one sent since the last step, or None if none was."""
+        self.plant = self._plants.get(self.steps, self.plant)
+        self.acting = self._actuator.acting(self.steps, command)
+        self.state = self.plant.step(self.state, self.acting) + self._disturbance()
+        self.steps += 1
+
+    def sample(self, states: Array, commands: Array) -> Array:
+        """The next states as measured in a calm trial: Gaussian noise, and no gusts, changes or faults."""
+        return self._plants[0].step(states, commands) + self._noise * self._rng.standard_normal(states.shape)
+
+    def _disturbance(self) -> Array:
+        settings, size = self.settings, len(self.state)
+        freedom = settings.noise_freedom
+        noise = self._noise * (
+            self._rng.standard_t(freedom, size) if freedom else self._rng.standard_normal(size)
+        )
+        if not settings.gusts:
+            return noise
+        kept = math.exp(-self.plant.dt / settings.gust_time)
+        self._gust = kept * self._gust + math.sqrt(1 - kept**2) * self._gust_size * self._rng.standard_normal(
+            size
+        )
+        return noise + self._gust
