@@ -9,6 +9,7 @@ from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
 from safelin_ros.plants import Plant
 from safelin_ros.plants.validation import trial_points, try_batched
+from safelin_ros.safety.barriers.shape import Shape
 from safelin_ros.safety.sweep import Mount, Sweep
 from safelin_ros.settings import configure
 
@@ -58,6 +59,10 @@ class Barrier:
         """The plane that stands for each limit near `state`: `h`, `(..., count)`, and `(..., axes, count)`."""
         values = self.values(state)
         return values, np.reshape(self.gradient(state), (*values.shape, -1)).swapaxes(-1, -2)
+
+    def shapes(self, state: Array) -> list[Shape]:
+        """What to draw for it."""
+        return []
 
     def own_rows(self, lookahead: float) -> Any:
         """Its own form of the condition, as `Rows`, where the general ones would be too slow or too simple."""

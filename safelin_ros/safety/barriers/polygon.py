@@ -5,8 +5,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
 from safelin_ros.safety.barriers.base import LinearBarrier, planar_axes
+from safelin_ros.safety.barriers.shape import Shape
 from safelin_ros.settings import NonNegative, about
 
 
@@ -34,3 +36,6 @@ class Polygon(LinearBarrier):
         normals = np.zeros((len(self.plant.states), len(corners)))
         normals[planar_axes(self.plant)] = inward
         self.set_planes(normals, offsets - self.robot_radius)
+
+    def shapes(self, state: Array) -> list[Shape]:
+        return [Shape("outline", np.array([(x, y, 0.0) for x, y in self.vertices]))]
