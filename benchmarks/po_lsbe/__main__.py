@@ -24,6 +24,12 @@ from safelin_ros.policies import PoLsbe
 
 FIRST_SEED = 1000  # the defaults, and LSVI-UCB's bonus, were chosen on seeds below 200
 
+HARD_PROBLEMS = [
+    ([title, loss], partial(family, offset=offset))
+    for title, family in [("RiverSwim", river_swim), ("Lock", combination_lock)]
+    for loss, offset in [("1 - reward", 1.0), ("-reward", 0.0)]
+]
+
 Family = Callable[[int], Problem]
 Rows = Iterator[list[str]]
 
@@ -73,13 +79,18 @@ def linear(scale: float) -> Rows:
 def exploration(scale: float) -> Rows:
     names = ["PO-LSBE", "No bonuses", "LSVI-UCB"]
     yield ["Problem", "Loss", "Costs", "Uniform regret", *names, "Gain from bonuses"]
-    for title, family in [("RiverSwim", river_swim), ("Lock", combination_lock)]:
-        for loss, offset in [("1 - reward", 1.0), ("-reward", 0.0)]:
-            for costs in ("fixed", "switching", "drifting"):
-                uniform, shares = compare(
-                    names, partial(family, offset=offset), costs, round(30_000 * scale), 16
-                )
-                yield [title, loss, costs, uniform, *map(summary, shares), summary(shares[1] - shares[0])]
+    for labels, family in HARD_PROBLEMS:
+        for costs in ("fixed", "switching", "drifting"):
+            uniform, shares = compare(names, family, costs, round(30_000 * scale), 16)
+            yield [*labels, costs, uniform, *map(summary, shares), summary(shares[1] - shares[0])]
+
+
+def simulator(scale: float) -> Rows:
+    names = ["PO-LSBE", "Simulator"]
+    yield ["Problem", "Loss", *names]
+    for labels, family in HARD_PROBLEMS:
+        _, shares = compare(names, family, "switching", round(5000 * scale), 6)
+        yield [*labels, *map(summary, shares)]
 
 
 def routes(scale: float) -> Rows:
@@ -129,7 +140,9 @@ def speed(scale: float) -> Rows:
         yield [name, features, f"{played:,}", f"{wall:.2f}", f"{cpu:.2f}"]
 
 
-TABLES = {table.__name__: table for table in (linear, growth, exploration, routes, reopening, speed)}
+TABLES = {
+    table.__name__: table for table in (linear, growth, exploration, simulator, routes, reopening, speed)
+}
 
 
 def main() -> None:
