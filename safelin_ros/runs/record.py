@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from safelin_ros.arrays import Array
+from safelin_ros.runs.outline import Outline
 from safelin_ros.safety.decision import Status
 from safelin_ros.safety.filter import as_command
 from safelin_ros.safety.supervisor import Event, Supervisor
@@ -63,12 +64,17 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True)
 class Record:
-    """The samples of a run as columns, one row per tick."""
+    """A run as columns.
 
-    scenario: Scenario
+    `states` and `clearances` have a row for each of `times`, and the filter's columns one for each of
+    `tick_times`. The two differ only where plant and filter ran as separate nodes.
+    """
+
+    outline: Outline
     times: Array
     states: Array
     clearances: dict[str, Array]
+    tick_times: Array
     nominal: Array
     commands: Array
     statuses: Array  # of str
@@ -77,6 +83,7 @@ class Record:
     margins: dict[str, Array]
     widths: Array
     events: list[Event]
+    true_states: bool = True  # or else they are as measured
 
     @classmethod
     def of(cls, scenario: Scenario, samples: Sequence[Sample], events: Sequence[Event] = ()) -> "Record":
@@ -92,10 +99,11 @@ class Record:
             }
 
         return cls(
-            scenario,
+            Outline.of(scenario),
             column("time"),
             column("state").reshape(-1, n),
             by_barrier("clearances"),
+            column("time"),
             column("nominal").reshape(-1, m),
             column("command").reshape(-1, m),
             np.array([sample.status.value for sample in samples], dtype=str),
@@ -119,3 +127,14 @@ class Record:
 
     def share(self, status: Status) -> float:
         return float(np.mean(self.statuses == status.value)) if len(self.statuses) else 0.0
+
+    @property
+    def duration(self) -> float:
+        """From the first sample to the end of the last step [s]."""
+        times = np.concatenate([self.times, self.tick_times])
+        return float(np.ptp(times)) + self.outline.dt if len(times) else 0.0
+
+    def latency(self, percentile: float) -> float:
+        """That percentile of the ticks' times [s]; NaN if there was no tick."""
+        timed = self.seconds[np.isfinite(self.seconds)]
+        return float(np.percentile(timed, percentile)) if len(timed) else math.nan

@@ -1,0 +1,67 @@
+"""Finding the times when plant and filter did not hear each other."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from safelin_ros.arrays import Array
+from safelin_ros.runs.record import Record
+
+STALE_STATE = "no new state"  # how the supervisor's reason for such a stop begins
+
+
+class Outage(NamedTuple):
+    start: float
+    end: float
+    restored: bool
+
+    @property
+    def duration(self) -> float:
+        return self.end - self.start
+
+    def __str__(self) -> str:
+        ending = "then came back" if self.restored else "and never came back"
+        return f"at {self.start:.2f} s for {self.duration:.2f} s, {ending}"
+
+
+def find_outages(record: Record) -> list[Outage]:
+    """Every silence longer than `state_timeout` after the first tick, whichever side made the record.
+
+    The controller's side knows one by the filter's stop, and the plant's side by the missing ticks.
+    """
+    if not len(record.tick_times):
+        return []
+    timeout = record.outline.state_timeout
+    end = float(max(record.times.max(initial=-np.inf), record.tick_times.max()))
+    spans = [
+        *_stops(record, end),
+        *_gaps(record.tick_times, end, timeout),
+        *_gaps(record.times, end, timeout),
+    ]
+    merged: list[list[float]] = []
+    for start, finish in sorted(spans):
+        if merged and start < merged[-1][1]:
+            merged[-1][1] = max(merged[-1][1], finish)
+        else:
+            merged.append([start, finish])
+    return [Outage(start, finish, finish < end) for start, finish in merged]
+
+
+def _gaps(times: Array, end: float, timeout: float) -> list[tuple[float, float]]:
+    times = np.append(times, end)
+    return [(float(times[i]), float(times[i + 1])) for i in np.flatnonzero(np.diff(times) > timeout)]
+
+
+def _stops(record: Record, end: float) -> list[tuple[float, float]]:
+    """A stop that waits for `resume` outlasts the silence, so it ends when the state is next seen to change."""
+    changes = record.times[1:][(np.diff(record.states, axis=0) != 0).any(axis=1)]
+    turns = [event for event in record.events if event.kind in ("stopped", "resumed")]
+    spans = []
+    for index, event in enumerate(turns):
+        if event.kind == "stopped" and event.text.startswith(STALE_STATE):
+            finish = turns[index + 1].time if index + 1 < len(turns) else end
+            later = np.searchsorted(changes, event.time, side="right")
+            if not record.true_states and later < len(changes):
+                finish = min(finish, float(changes[later]))
+            spans.append((event.time - record.outline.state_timeout, min(finish, end)))
+    return spans
