@@ -16,6 +16,8 @@ BUILT_IN = {
     "constant": "safelin_ros.policies.hostile:Constant",
     "square": "safelin_ros.policies.hostile:Square",
     "random": "safelin_ros.policies.hostile:Random",
+    "mppi": "safelin_ros.policies.mppi:Mppi",
+    "routes": "safelin_ros.policies.routes:Routes",
 }
 
 
@@ -28,7 +30,7 @@ class Toolkit(NamedTuple):
 
 
 class Policy:
-    """A subclass declares its options as annotated attributes and writes `act`. It sees only the nominal plant."""
+    """A subclass declares its options as annotated attributes, and writes `act`."""
 
     def __init__(self, dynamics: Dynamics, options: Mapping[str, Any], seed: int, toolkit: Toolkit) -> None:
         self.toolkit = toolkit
@@ -39,6 +41,13 @@ class Policy:
 
     def prepare(self) -> None:
         """Precompute from the options."""
+
+    def begin_episode(self, ball: Ball) -> Array | None:
+        """Start afresh on what is known so far. A planner returns the `W` that it will plan with."""
+        return None
+
+    def follow(self, ball: Ball) -> None:
+        """Take the ball that the filter is using. It is often the same one as last time."""
 
     def act(self, time: float, state: Array) -> Array:
         """The nominal command at `state`, `time` seconds into the run."""
