@@ -40,8 +40,8 @@ class SafetyWrapper(gymnasium.Wrapper):
         self._state = np.array(self._to_state(observation), dtype=float)
         if self._state.shape != (len(self.layer.plant.states),):
             raise InputError(
-                f"the observation has shape {self._state.shape}; pass `state=`, a function that turns it into "
-                f"{', '.join(self.layer.plant.states)}"
+                f"the observation has shape {self._state.shape}; pass `state=`, a function that turns it "
+                f"into {', '.join(self.layer.plant.states)}"
             )
         return observation, info
 

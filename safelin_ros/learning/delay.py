@@ -4,35 +4,66 @@ import numpy as np
 
 from safelin_ros.arrays import Array
 
-MOST_PER_STEP = 5.0  # one spike or one lost command is not enough
-DOUBT = 0.1
-THRESHOLD = 16.0
+CLEAR = 3.0  # deviations by which two delays must disagree for a step to count
+MOST_PER_STEP = 6.0  # so that one spike or one lost command is not enough
+THRESHOLD = 11.0
+FADING = 0.02
+GAINS = (0.2, 3.0)  # shares of the nominal effect that a command may really have
+MEMORY = 30.0  # steps, for the noise
+GAIN_MEMORY = 0.98
 
 
 class DelayDetector:
-    """A CUSUM test, per candidate delay, of how much better it explains the residuals than the present one.
+    """A CUSUM test, per candidate delay, of how much better it explains the jumps in the plant's response.
 
-    It compares changes of the residual, under a Student-t likelihood. On the residual itself a gust would
-    pass for a delay: the filter answers the gust late, so an older command seems to fit better.
+    It works on jumps, because the filter answers a gust late, so an older command seems to explain the
+    gust. It fits each candidate's gain itself, because a model learned under the wrong delay has the wrong
+    one. It counts only large jumps, because feedback makes the newest command seem to explain sensor noise.
     """
 
-    def __init__(self, candidates: int) -> None:
+    def __init__(self, candidates: int, gain: Array, noise: Array) -> None:
+        """`gain` and `noise` are those of the state that each command drives, `(m,)`."""
+        self._gain, self._least = gain, 2 * noise**2
         self._evidence = np.zeros(candidates)
-        self._previous = np.zeros((0, 1))
+        self._variance = np.tile(self._least, (candidates, 1))
+        self._cross, self._square = np.zeros((2, *self._variance.shape))
+        self._share = np.ones_like(self._variance)
+        self._previous: tuple[Array, Array] | None = None
 
-    def update(self, errors: Array, noise: Array, delay: int) -> int:
-        """The best supported delay. Row `d` of `errors` is the residual if the delay is `d` steps."""
-        previous, self._previous = self._previous, errors
-        if previous.shape != errors.shape:
+    def update(self, response: Array, acting: Array, delay: int) -> int:
+        """The likeliest delay. `response` is what commands did; `acting[d]` did it if the delay is `d`."""
+        previous, self._previous = self._previous, (response, acting.copy())
+        if previous is None or not delay < len(previous[1]) <= len(acting):
             return delay
-        jumps = (errors - previous) / noise
-        costs = 2.5 * np.log1p(jumps * jumps / 8).sum(axis=1)
-        evidence = self._evidence[: len(costs)]
-        evidence += np.minimum(costs[delay] - costs, MOST_PER_STEP) - DOUBT
-        np.maximum(evidence, 0.0, out=evidence)
+        known = len(previous[1])
+        jump, pushes = response - previous[0], (acting[:known] - previous[1]) * self._gain
+        predicted = self._share[:known] * pushes
+        squares = (jump - predicted) ** 2
+        variances = self._variance[:known]
+        variance = np.maximum(variances.min(axis=0), self._least)
+        variances += (np.minimum(squares, 25 * variance) - variances) / MEMORY
+        clear = (predicted - predicted[delay]) ** 2 > CLEAR**2 * variance
+        if not clear.any():
+            self._evidence -= FADING
+            return delay
+        self._fit_gains(jump, pushes, variance)
+        costs = 2.5 * np.log1p(squares / (4 * variance))
+        # Any long delay explains a robot that stands still, so only a real jump speaks for one.
+        support = np.minimum(costs[delay] - costs, MOST_PER_STEP * (jump * jump > CLEAR**2 * variance))
+        evidence = self._evidence[:known]
+        evidence[:] = np.maximum(evidence, 0.0) + np.minimum((clear * support).sum(axis=1), MOST_PER_STEP)
         best = int(evidence.argmax())
-        return best if evidence[best] >= THRESHOLD else delay
-
-    def clear(self) -> None:
+        if evidence[best] < THRESHOLD:
+            return delay
         self._evidence[:] = 0.0
-        self._previous = np.zeros((0, 1))
+        return best
+
+    def interrupt(self) -> None:
+        """The next step does not follow from the last."""
+        self._previous = None
+
+    def _fit_gains(self, jump: Array, pushes: Array, variance: Array) -> None:
+        known, prior = len(pushes), CLEAR**2 * variance
+        self._cross[:known] = GAIN_MEMORY * self._cross[:known] + jump * pushes
+        self._square[:known] = GAIN_MEMORY * self._square[:known] + pushes * pushes
+        self._share = np.clip((self._cross + prior) / (self._square + prior), *GAINS)

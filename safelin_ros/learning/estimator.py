@@ -6,7 +6,7 @@ from safelin_ros.learning.pairing import Transition
 
 
 class Estimator:
-    """Maintains Ball_t in O(r^2) a transition. It reads nothing but what the filter has paired and screened."""
+    """Maintains Ball_t in O(r^2) a transition. It reads only what the filter has paired and screened."""
 
     def __init__(self, dynamics: Dynamics, ball: Ball | None = None) -> None:
         self.dynamics = dynamics

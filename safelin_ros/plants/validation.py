@@ -28,8 +28,8 @@ def try_batched(name: str, function: Callable[..., Any], *arguments: Array) -> A
         raise InputError(f"{name} returned NaN or infinity within the plant's ranges")
     if batch.shape != (*BATCH, *single.shape) or not np.allclose(batch[1, 2], single):
         raise InputError(
-            f"{name} gives shape {single.shape} for one state and {batch.shape} for a {BATCH} batch, or other "
-            "values. Index with state[..., i] and join results with np.stack([...], axis=-1)."
+            f"{name} gives shape {single.shape} for one state and {batch.shape} for a {BATCH} batch, or "
+            "other values. Index with state[..., i] and join results with np.stack([...], axis=-1)."
         )
     return batch
 

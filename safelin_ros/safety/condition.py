@@ -36,29 +36,38 @@ class Condition:
         self.hold = 1  # steps that it then stays in force
         self.default_lookahead = 0.0
         self._noise = self._persistent_noise = model.confidence.noise
+        # Closing at a rate r makes a force fall at about r times its size, which a rate limit must allow.
+        swings = self.plant.command_step / self.plant.dt / (self.plant.command_high - self.plant.command_low)
+        self._fastest_decay = math.inf if self.plant.velocity_commanded else float(swings.min())
         self._all_barriers = list(barriers)
-        self._top_speeds = _top_speeds(self.plant.state_scale, barriers)
+        self.top_speeds = _top_speeds(self.plant.state_scale, barriers)
         self.use_barriers(barriers)
 
     def use_barriers(self, barriers: Sequence[Barrier]) -> None:
         self._active = list(barriers)
+        self._adapts = any(barrier.lookahead is None and self.looks_ahead(barrier) for barrier in barriers)
         self.default_lookahead = 0.0
         self.follow_ball()
 
     def follow_ball(self) -> None:
         """Call when the model has a new ball."""
-        needed = 1.0
-        if any(barrier.lookahead is None for barrier in self._active):
-            needed = self.model.response.lookahead(self.model.confidence, self._top_speeds)
+        needed = self.needed_lookahead() if self._adapts else 1.0
         # The look-ahead grows at once, and shrinks only when that is worth rebuilding the rows.
         if not 0.95 * self.default_lookahead < needed <= self.default_lookahead:
             self.default_lookahead = 1.02 * needed
             self.rows = build_rows(self._active, self.default_lookahead)
             self.barriers = [barrier for rows in self.rows for barrier in rows.barriers]
-            lookaheads = [self.lookahead(barrier) for barrier in self._active if self._looks_ahead(barrier)]
+            lookaheads = [self.lookahead(barrier) for barrier in self._active if self.looks_ahead(barrier)]
             self._longest = max([*lookaheads, self.plant.dt])
             self._shortest = min([*lookaheads, self._longest])
         self.set_noise(self._noise, self._persistent_noise)
+
+    def eta_over(self, seconds: float) -> float:
+        """The share of its distance from a limit that the robot may give up within `seconds`."""
+        return -math.expm1(-min(self.settings.decay_rate, self._fastest_decay) * seconds)
+
+    def needed_lookahead(self) -> float:
+        return self.model.response.lookahead(self.model.confidence, self.top_speeds)
 
     def lookahead(self, barrier: Barrier) -> float:
         return barrier.lookahead or self.default_lookahead
@@ -66,7 +75,7 @@ class Condition:
     def set_noise(self, noise: Array, persistent_noise: Array) -> None:
         """Work out the margins. Call too after changing `settings`, `delay` or `hold`."""
         self._noise, self._persistent_noise = noise, persistent_noise
-        self.eta = self.settings.eta(self.hold * self.plant.dt)
+        self.eta = self.eta_over(self.hold * self.plant.dt)
         self._scale, self._offset = self._margins()
         self._errors_at_rest = self._offset
 
@@ -77,8 +86,8 @@ class Condition:
         tail = 2 * math.log(levels * steps / self.settings.delta)
         # Noise that arrives while commands are in flight adds to the sum, and moves the position further.
         late = self.delay + self.hold - 1
-        in_flight = (1 + late * self.settings.eta(dt)) * (1 + late * dt / self._shortest)
-        stand_off = in_flight * _deviations(tail, self.settings.eta(dt))
+        in_flight = (1 + late * self.eta_over(dt)) * (1 + late * dt / self._shortest)
+        stand_off = in_flight * _deviations(tail, self.eta_over(dt))
         # A position obeys the same recursion below its look-ahead level, with eta = dt / lookahead.
         steps_ahead = self._longest / dt
         stand_off_below = _deviations(tail, 1 / steps_ahead)
@@ -101,7 +110,7 @@ class Condition:
         return state
 
     def slack(self, points: Array) -> Array:
-        """Slack `(..., candidates, rows)` of points `[state, command, 1]` that start from the state of `at`."""
+        """Slack `(..., candidates, rows)` of points `[state, command, 1]` at the state of `at`."""
         change, novelty = self._predict(points)
         return self.slack_of(change, np.sqrt(novelty) * self._scale + self._errors_at_rest)
 
@@ -109,6 +118,12 @@ class Condition:
         """The slack without the doubt about the model, which favours whichever command is most familiar."""
         change = self._predict(points)[0]
         return self.slack_of(change, np.broadcast_to(self._offset, change.shape))
+
+    def row_noise(self) -> Array:
+        """The noise along each row, `(rows,)`: a unit in which barriers of different kinds compare."""
+        still = np.zeros((2, len(self._noise)))
+        exact, noisy = self.slack_of(still, np.array([still[0], self._persistent_noise]))
+        return exact - noisy + 1e-12
 
     def slack_of(self, change: Array, errors: Array) -> Array:
         """The slack of a predicted `change` whose states may be off by `errors`."""
@@ -165,8 +180,9 @@ class Condition:
             change, novelty = change + further, np.maximum(novelty, also)
         return change, novelty
 
-    def _looks_ahead(self, barrier: Barrier) -> bool:
-        return not isinstance(barrier, LinearBarrier) or barrier.normals[self.model.dynamics.positions].any()
+    def looks_ahead(self, barrier: Barrier) -> bool:
+        positions = self.model.dynamics.positions
+        return bool((barrier.normals[positions] if isinstance(barrier, LinearBarrier) else positions).any())
 
 
 class MeanCondition(Condition):

@@ -16,6 +16,7 @@ from safelin_ros.learning.screening import is_glitch, is_ignored
 from safelin_ros.safety.filter import LONGEST_DELAY, SafetyFilter, as_command, as_state
 
 DELAYS_TRIED = 10  # steps beyond the stated one
+IGNORED_STEPS = 10  # in a row, before it is reported
 WILDEST = 100.0  # times a state's range, or a feature's usual size: beyond this a sample is not physics
 
 
@@ -39,15 +40,17 @@ class Observer:
                 f"a command delay of {delay:g} s is over {LONGEST_DELAY - DELAYS_TRIED - 1} steps"
             )
         self._history = CommandHistory(self.plant.stop_command, candidates)
-        self._delays = DelayDetector(candidates)
+        self._points = self.model.points(np.zeros((2, len(self.plant.states))), self.plant.stop_command)
         self._wildest = WILDEST * (self.dynamics.authority + self.plant.dt * self.plant.state_scale)
         least_change, eta = (
             STARTING_NOISE * self.dynamics.authority,
-            self.condition.settings.eta(self.plant.dt),
+            self.condition.eta_over(self.plant.dt),
         )
         self.tracker = ResidualTracker(
             self.model.confidence.noise, ball.noise_floor, least_change, eta, ball.current.count
         )
+        calm = np.maximum(self.model.confidence.noise, least_change)[self.dynamics.driven]
+        self._delays = DelayDetector(candidates, self.model.response.gain, calm)
         self.reset()
 
     def reset(self) -> None:
@@ -59,7 +62,7 @@ class Observer:
 
     def apply(self) -> None:
         """Bring the margins up to date with the tracker and the settings."""
-        self.tracker.eta = self.condition.settings.eta(self.plant.dt)
+        self.tracker.eta = self.condition.eta_over(self.plant.dt)
         self.condition.set_noise(self.tracker.noise, self.tracker.persistent_noise)
 
     def accept(self, ball: Ball, weights: Array | None = None) -> bool:
@@ -74,7 +77,7 @@ class Observer:
     def observe(
         self, state: Any, command: Any, next_state: Any, gap: float = 1.0, usual_gap: float = 1.0
     ) -> Transition | None:
-        """Take the `command` sent at `state`, and the state `gap` steps later. Returns what is fit to learn."""
+        """Take the `command` sent at `state`, and the state `gap` steps later. Returns any lesson."""
         n, m = len(self.plant.states), len(self.plant.commands)
         state, command, next_state = as_state(state, n), as_command(command, m), as_state(next_state, n)
         if state is None or command is None or next_state is None or not 0 < gap < LONGEST_DELAY:
@@ -91,7 +94,7 @@ class Observer:
         """The command that acted, under each candidate delay."""
         if state.tolist() != self._last_state:
             self._history.known = 0
-            self._delays.clear()
+            self._delays.interrupt()
         self._last_state = next_state.tolist()
         self._history.push(
             np.minimum(np.maximum(command, self.plant.command_low), self.plant.command_high), steps
@@ -99,57 +102,48 @@ class Observer:
         return self._history.acting(steps)
 
     def _screen(self, state: Array, acting: Array, next_state: Array) -> Transition | None:
-        change = self.plant.difference(next_state, state)
-        predicted, novelty = self.model.evaluate(self.model.points(state, acting))
-        delay = self.condition.delay
-        wild = novelty[delay].max() * self.model.ball.current.regularizer > WILDEST**2
-        if wild or not (np.abs(change - predicted[delay]) < self._wildest).all():
+        change, command = self.plant.difference(next_state, state), acting[self.condition.delay]
+        n = len(state)
+        self._points[:, :n], self._points[0, n:-1] = state, command
+        (predicted, idle), (novelty, _) = self.model.evaluate(self._points)
+        wild = novelty.max() * self.model.ball.current.regularizer > WILDEST**2
+        if wild or not (np.abs(change - predicted) < self._wildest).all():
+            self._delays.interrupt()
             return None
-        errors = (change - predicted) / np.sqrt(1 + novelty)
-        best = self._delays.update(errors, self.tracker.noise, delay)
-        if best != delay and self._explains_motion(change, predicted[best]):
-            delay = self._switch_delay(best)
-        noise = self.model.confidence.noise
-        if is_ignored(self.dynamics, state, acting[delay], change, predicted[delay], noise):
+        delay = self._delays.update((change - idle)[self.dynamics.driven], acting, self.condition.delay)
+        if delay != self.condition.delay:
+            self.condition.delay = delay
+            self._start_again(
+                "delay", f"commands act {1000 * delay * self.plant.dt:g} ms late: allowing for that"
+            )
+            return None
+        if is_ignored(self.dynamics, state, command, change, predicted, self.model.confidence.noise):
             self._count_ignored()
             return None
         self.ignored = 0
-        # A spike spoils the step into it and the step out of it. What lasts longer is real.
-        if self._glitches == 1 or (
-            not self._glitches and is_glitch(self.dynamics, errors[delay], self.tracker.noise)
-        ):
-            self._glitches += 1
+        error = (change - predicted) / np.sqrt(1 + novelty)
+        if self._skips(error):
             return None
-        if self._glitches and not is_glitch(self.dynamics, errors[delay], self.tracker.noise):
-            self._glitches = 0
-        if self.tracker.update(errors[delay]):
-            self._changed("the plant has changed: learning it anew, with wider margins")
+        if self.tracker.update(error):
+            self._start_again("change", "the plant has changed: learning it anew, with wider margins")
         self.apply()
-        return Transition(state.copy(), acting[delay].copy(), next_state.copy(), self.model.ball.epoch)
+        return Transition(state.copy(), command.copy(), next_state.copy(), self.model.ball.epoch)
 
-    def _explains_motion(self, change: Array, predicted: Array) -> bool:
-        """Any delay explains a robot that stands still, so only a step with motion in it can confirm one."""
-        driven = self.dynamics.driven
-        return bool(np.abs(change - predicted)[driven].sum() < 0.5 * np.abs(change[driven]).sum())
-
-    def _switch_delay(self, delay: int) -> int:
-        self.condition.delay = delay
-        self._delays.clear()
-        self._glitches = 0
-        self.notify("delay", f"commands act {1000 * delay * self.plant.dt:g} ms late: allowing for that")
-        self.filter.promised = False
-        self.apply()
-        return delay
+    def _skips(self, error: Array) -> bool:
+        """A spike spoils the step into it and the step out of it. What lasts longer is real."""
+        glitch = self._glitches == 1 or is_glitch(self.dynamics, error, self.tracker.noise)
+        self._glitches = self._glitches + 1 if glitch else 0
+        return 0 < self._glitches <= 2
 
     def _count_ignored(self) -> None:
         self.ignored += 1
-        if self.ignored >= len(self._history.commands):
-            self._delays.clear()
+        if self.ignored >= IGNORED_STEPS:
             self.filter.promised = False
-        if self.ignored == len(self._history.commands):
+        if self.ignored == IGNORED_STEPS:
             self.notify("ignored", "the robot is not following its commands: learning is paused")
 
-    def _changed(self, text: str) -> None:
+    def _start_again(self, kind: str, text: str) -> None:
+        """What was learned no longer fits, or was learned from the wrong commands."""
         self.accept(self.model.ball.after_change(self.model.ball.epoch + 1))
         self.filter.promised = False
-        self.notify("change", text)
+        self.notify(kind, text)

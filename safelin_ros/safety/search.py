@@ -91,14 +91,16 @@ class CommandSearch:
         return None
 
     def least_bad(self, target: Command) -> list[float]:
-        """The command that maximises the worst slack under the model's mean."""
+        """The command that maximises the worst slack under the model's mean, counted in each row's noise."""
         candidate, qp = clip(target, *self._box), self._least_bad
         qp.clear()
         qp.set_box([*self._shares(self._box[0]), -1e30], [*self._shares(self._box[1]), 1e30])
-        best, best_slack, unit, zero, used = candidate, -math.inf, 0.0, 0.0, set()
+        best, best_slack, unit, zero = candidate, -math.inf, 0.0, 0.0
+        used: set[int] = set()
+        noise = self.condition.row_noise()
         for _ in range(ATTEMPTS):
             self._place(candidate, candidate)
-            slack = self.condition.mean_slack(self._points)
+            slack = self.condition.mean_slack(self._points) / noise
             worst = int(slack[0].argmin())
             if not np.isfinite(slack).all():
                 break
@@ -129,7 +131,7 @@ class CommandSearch:
         np.add(self._probes, self._anchor, out=self._probed)
 
     def _violated(self, slack: Array, worst: int) -> set[int]:
-        """The rows to cut. Neighbouring obstacles give near-parallel cuts, which slow OSQP, so few are taken."""
+        """The rows to cut. Few are taken: neighbouring obstacles give near-parallel cuts, which slow OSQP."""
         most = len(self._scale)
         if most <= 2:
             return {worst}

@@ -15,9 +15,7 @@ class BarrierSettings(TypedSettings):
 
     lookahead: Annotated[
         Positive | None,
-        about(
-            "How far ahead a position limit is felt [s]. By default, what the slowest plant in the ball needs."
-        ),
+        about("How far ahead a position limit is felt [s]. By default, what the slowest likely plant needs."),
     ] = None
 
 
@@ -57,10 +55,6 @@ class SafetySettings(Settings):
     def delta(self) -> float:
         """Half the risk is that the ball misses the truth; the other half is the noise's, per window."""
         return self.risk / 2
-
-    def eta(self, seconds: float) -> float:
-        """The share of its distance from a limit that the robot may give up within `seconds`."""
-        return -math.expm1(-self.decay_rate * seconds)
 
     def risk_within(self, seconds: float) -> float:
         """`delta + m delta_s` over the `m` windows that `seconds` span."""

@@ -73,7 +73,7 @@ class Scenario:
             and self.settings.plant.stop_command is None
         ):
             raise InputError(
-                f"{self.name}: plant.stop_command is required for a torque-driven robot, because zero may drop "
+                f"{self.name}: plant.stop_command is required for a torque-driven robot, as zero may drop "
                 f"it. If zero is right, write stop_command: {{{self.plant.commands[0]}: 0}}"
             )
 

@@ -45,7 +45,7 @@ class Barrier:
         raise NotImplementedError("write value(self, state)")
 
     def gradient(self, state: Array) -> Array:
-        """`dh/dx`, `(..., n)` or `(..., count, n)`. By central differences, unless a subclass knows better."""
+        """`dh/dx`, `(..., n)` or `(..., count, n)`. By central differences, unless a subclass writes it."""
         steps = np.diag(1e-6 * self.plant.state_scale)
         state = state[..., None, :]
         rise = self.values(state + steps) - self.values(state - steps)
@@ -56,7 +56,7 @@ class Barrier:
         return np.reshape(self.value(state), (*state.shape[:-1], -1))
 
     def tangent(self, state: Array, lookahead: float) -> tuple[Array, Array]:
-        """The plane that stands for each limit near `state`: `h`, `(..., count)`, and `(..., axes, count)`."""
+        """The plane that stands for each limit near `state`: `(..., count)` and `(..., axes, count)`."""
         values = self.values(state)
         return values, np.reshape(self.gradient(state), (*values.shape, -1)).swapaxes(-1, -2)
 
@@ -65,14 +65,14 @@ class Barrier:
         return []
 
     def own_rows(self, lookahead: float) -> Any:
-        """Its own form of the condition, as `Rows`, where the general ones would be too slow or too simple."""
+        """Its own form of the condition, as `Rows`, where the general ones are too slow or simple."""
         return None
 
     def follow(self, stamp: float, state: Array) -> None:
         """Called with every valid state, for a barrier that must place its sensor's readings."""
 
     def sense(self, sweep: Sweep, mount: Mount | None) -> str | None:
-        """Take a scan, with the lidar's pose if `/tf_static` gave one. Returns why it is unusable, if it is."""
+        """Take a scan, and the lidar's pose if `/tf_static` gave one. Returns any reason not to use it."""
         return None
 
     def _check_shapes(self) -> None:
