@@ -1,0 +1,61 @@
+"""`safelin check`."""
+
+import argparse
+from dataclasses import asdict
+
+from safelin_ros.cli.common import add_scenario, load_scenario, show
+from safelin_ros.learning.ball import Ball
+from safelin_ros.runs.check import Finding, check_barriers
+from safelin_ros.scenario import Scenario
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_scenario(parser)
+    parser.add_argument("--model", metavar="M", help="a model file; by default simulated data, or the prior")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    scenario = load_scenario(arguments)
+    if scenario.hardware:
+        scenario.check_for_hardware()
+    simulated = arguments.model is None and not scenario.hardware
+    ball = scenario.simulated_ball() if simulated else scenario.ball(arguments.model)
+    findings = check_barriers(scenario, ball)
+    safety = scenario.settings.safety
+    fine = not any(finding.problem for finding in findings)
+    risk = safety.risk_within(3600) if safety.rule == "robust" else None
+    lines = [
+        f"{scenario.name} is valid. Model: {_source(arguments, ball)}.",
+        *map(_line, findings),
+        _risk(scenario, risk),
+    ]
+    result = {
+        "ok": fine,
+        "samples": ball.samples,
+        "risk_per_hour": risk,
+        "barriers": list(map(asdict, findings)),
+    }
+    show(arguments, result, "\n".join(lines))
+    return 0 if fine else 1
+
+
+def _source(arguments: argparse.Namespace, ball: Ball) -> str:
+    if not ball.samples:
+        return "the prior. These distances guess the noise, and hold once the first moves are learned"
+    return f"{ball.samples} {'samples in ' + arguments.model if arguments.model else 'simulated samples'}"
+
+
+def _line(finding: Finding) -> str:
+    ahead = "" if finding.lookahead is None else f", looks {finding.lookahead:.2f} s ahead"
+    verdict = f"PROBLEM: {finding.problem}." if finding.problem else "The plant can brake in time."
+    return f"  {finding.barrier}: keeps a distance of {finding.distance:.3g}{ahead}. {verdict}"
+
+
+def _risk(scenario: Scenario, per_hour: float | None) -> str:
+    safety = scenario.settings.safety
+    if per_hour is None:
+        return "Risk per hour: not bounded. `rule: paper` promises only to stay near the safe set."
+    text = f"Risk of crossing: at most {safety.risk:g} per {safety.risk_horizon:g} s, and {per_hour:.3g} per hour."
+    if per_hour > 0.1:
+        text += "\nTo cover an hour, set safety.risk_horizon: 3600. The distances grow only a little."
+    return text

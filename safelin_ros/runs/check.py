@@ -1,0 +1,153 @@
+"""Whether the plant can brake for each limit, and how far from it the filter will stay."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from safelin_ros.arrays import Array
+from safelin_ros.learning.ball import Ball
+from safelin_ros.learning.response import LOOKAHEAD_HEADROOM
+from safelin_ros.runs.check_edges import Edges
+from safelin_ros.safety.barriers import Barrier
+from safelin_ros.safety.condition import Condition, MeanCondition
+from safelin_ros.safety.decision import Status
+from safelin_ros.safety.filter import SafetyFilter
+from safelin_ros.safety.sweep import Mount, Sweep
+from safelin_ros.scenario import Scenario
+
+LONGER = (1.25, 1.5, 2.0, 3.0, 5.0, 10.0)  # multiples of a look-ahead that is too short, tried in turn
+SHORT = 1e-6  # a slack below minus this is a real shortfall, not rounding
+
+
+@dataclass(frozen=True)
+class Finding:
+    barrier: str
+    lookahead: float | None  # [s]; None for a limit that needs none
+    distance: float  # kept from the limit at rest, in the barrier's unit
+    problem: str | None  # with what to change
+
+
+def check_barriers(scenario: Scenario, ball: Ball) -> list[Finding]:
+    """One finding per barrier, under the learned mean of `ball`."""
+    condition, plain = scenario.condition(ball), scenario.condition(ball, MeanCondition)
+    for barrier in (*condition.barriers, *plain.barriers):
+        if barrier.sensed:  # shown a round room, so that it has limits to keep
+            barrier.follow(0.0, np.zeros(len(scenario.plant.states)))
+            barrier.sense(Sweep(0.0, np.full(360, 2.0), -math.pi, math.pi / 180, 0.0, 10.0), Mount(0, 0, 0))
+    if not ball.samples:  # the prior's doubt is gone within a few ticks, so it says little about the distance
+        condition.model.set_ball(replace(ball, current=replace(ball.current, root=1e-4 * ball.current.root)))
+    condition.set_noise(*[condition.model.confidence.noise] * 2)
+    findings = {}
+    for barrier, twin in zip(condition.barriers, list(plain.barriers), strict=True):
+        resting = Edges(plain, twin).at_rest()
+        distance = _distance(condition, barrier, resting)
+        problem = _no_room(barrier, resting, distance) or _cannot_brake(plain, twin, resting)
+        lookahead = condition.lookahead(barrier) if condition.looks_ahead(barrier) else None
+        findings[barrier.name] = Finding(barrier.name, lookahead, distance, problem)
+    return [findings[name] for name in scenario.settings.barriers]
+
+
+def _distance(condition: Condition, barrier: Barrier, resting: list[Array]) -> float:
+    plant = condition.plant
+    states = resting[:20] or [np.zeros(len(plant.states))]
+    return float(np.median([condition.standing(x, plant.stop_command)[barrier.name].margin for x in states]))
+
+
+def _no_room(barrier: Barrier, resting: list[Array], distance: float) -> str | None:
+    plant = barrier.plant
+    if barrier.sensed:
+        return None
+    if not resting:
+        return (
+            "no state at rest touches it and meets the other barriers: it is redundant, or contradicts them"
+        )
+    edges = np.array(resting)
+    states = np.vstack([plant.sample(np.random.default_rng(0), 200)[0], (edges + edges[::-1]) / 2])
+    room = max(barrier.values(state).min() for state in states)
+    if barrier.count > 1 and room <= distance:
+        return (
+            f"the filter needs {distance:.3g} on each side and there is {room:.3g}, so no command will pass. "
+            "Fit a model on more data, widen the limits, or raise safety.risk or safety.decay_rate"
+        )
+    return None
+
+
+def _cannot_brake(condition: Condition, barrier: Barrier, resting: list[Array]) -> str | None:
+    key, lookahead = f"barriers.{barrier.name}.lookahead", condition.lookahead(barrier)
+    if condition.plant.velocity_commanded:
+        needed = condition.needed_lookahead()
+        if condition.looks_ahead(barrier) and lookahead < needed / LOOKAHEAD_HEADROOM:
+            return f"the drive may not stop within {lookahead:g} s. Set {key} to {needed:.2f}, or omit it"
+        return None
+    edges = Edges(condition, barrier)
+    held = min(resting, key=edges.best_slack, default=None)
+    if held is not None and edges.best_slack(held) < -SHORT:
+        return (
+            f"no command holds the plant at rest at {_describe(condition, held)}. "
+            "Tighten this limit, or raise plant.command_limits"
+        )
+    state = _too_fast(condition, barrier)
+    if state is None:
+        return None
+    problem = f"the plant cannot brake from {_describe(condition, state)}. "
+    enough = _enough_lookahead(condition, barrier)
+    if enough is None:
+        return (
+            problem
+            + "Bound the speed, raise the command or rate limits, or name its velocity in the plant's `rates`"
+        )
+    return problem + f"Set {key} to {enough:.2f} or more, or bound the speed lower"
+
+
+def _enough_lookahead(condition: Condition, barrier: Barrier) -> float | None:
+    given, present, barriers = barrier.lookahead, condition.lookahead(barrier), condition.barriers
+    try:
+        for factor in LONGER:
+            barrier.lookahead = math.ceil(100 * factor * present) / 100
+            condition.use_barriers(barriers)
+            if _too_fast(condition, barrier) is None:
+                return barrier.lookahead
+        return None
+    finally:
+        barrier.lookahead = given
+        condition.use_barriers(barriers)
+
+
+def _too_fast(condition: Condition, barrier: Barrier) -> Array | None:
+    """A state that the filter would allow, and from which it cannot keep this limit."""
+    edges = Edges(condition, barrier)
+    moving = sorted(edges.moving(), key=edges.best_slack)
+    if moving and edges.best_slack(moving[0]) < -SHORT:
+        return moving[0]
+    rate_limited = np.isfinite(condition.plant.command_step).any()
+    return _overrun(condition, barrier, edges) if rate_limited else None
+
+
+def _overrun(condition: Condition, barrier: Barrier, edges: Edges) -> Array | None:
+    """Where a full command from rest first outruns the ramp, in a run that then crosses the limit."""
+    plant, model, resting = condition.plant, condition.model, edges.at_rest()
+    for edge in resting[:6]:
+        safety_filter, outrun = SafetyFilter(condition), None
+        away = edges.best_command(edge)
+        ahead = plant.command_low + plant.command_high - away
+        state = max(((edge + other) / 2 for other in resting), key=lambda x: barrier.values(x).min())
+        for step in range(round(4.0 / plant.dt)):
+            decision = safety_filter.step(state, ahead if step * plant.dt % 2 < 1.5 else away)
+            if outrun is None and decision.status is Status.INFEASIBLE:
+                outrun = state
+            state = model.dynamics.step(
+                model.weights, state, np.array(safety_filter.sent[-1 - condition.delay])
+            )
+            if (
+                outrun is not None
+                and barrier.values(state).min() < -0.01 * np.abs(barrier.values(edge)).max()
+            ):
+                return outrun
+    return None
+
+
+def _describe(condition: Condition, state: Array) -> str:
+    return ", ".join(
+        f"{name} {value + 0.0:.2f}" for name, value in zip(condition.plant.states, state, strict=True)
+    )
