@@ -4,7 +4,16 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any, ClassVar, TypeVar, get_args, get_origin, get_type_hints
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, create_model
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    create_model,
+    field_validator,
+)
 
 from safelin_ros.errors import InputError, unknown_name
 
@@ -29,6 +38,14 @@ class Settings(BaseModel):
     """A section of a scenario. Unknown keys, NaN and infinity are refused."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True, defer_build=True)
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _refuse_a_flag_for_a_number(cls, value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+        result = handler(value)
+        if isinstance(value, bool) and not isinstance(result, bool):  # YAML reads `on` and `no` as flags
+            raise ValueError("should be a number, not true or false")
+        return result
 
 
 class TypedSettings(Settings):

@@ -55,7 +55,7 @@ def _risk(scenario: Scenario, per_hour: float | None) -> str:
     safety = scenario.settings.safety
     if per_hour is None:
         return "Risk per hour: not bounded. `rule: paper` promises only to stay near the safe set."
-    text = f"Risk of crossing: at most {safety.risk:g} per {safety.risk_horizon:g} s, and {per_hour:.3g} per hour."
+    text = f"Risk: at most {safety.risk:g} per {safety.risk_horizon:g} s, and {per_hour:.3g} per hour."
     if per_hour > 0.1:
         text += "\nTo cover an hour, set safety.risk_horizon: 3600. The distances grow only a little."
     return text

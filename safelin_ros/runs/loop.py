@@ -7,6 +7,7 @@ from typing import Literal
 from safelin_ros.arrays import Array
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.estimator import Estimator
+from safelin_ros.policies.base import Policy
 from safelin_ros.runs.record import Record, Sample
 from safelin_ros.safety.condition import MeanCondition
 from safelin_ros.safety.decision import Decision, Status
@@ -41,12 +42,23 @@ class Loop:
         Without `detail`, the margins and the ball's width are not worked out, which is faster.
         """
         scenario = self.scenario
-        act = act or scenario.policy(self.seed).act
+        act = act or self.begin(scenario.policy(self.seed))
         steps = max(1, round((duration or scenario.simulator_settings.duration) / scenario.plant.dt))
         samples = [self.step(act, detail) for _ in range(steps)]
         events = list(self.supervisor.events)
         self.supervisor.events.clear()
         return Record.of(scenario, samples, events)
+
+    def begin(self, policy: Policy) -> Act:
+        """Start an episode of `policy`, which sees each ball that the filter has."""
+        observer = self.supervisor.observer
+        observer.adopt(policy.begin_episode(observer.model.ball))
+
+        def act(time: float, state: Array) -> Array:
+            policy.follow(observer.model.ball)
+            return policy.act(time, state)
+
+        return act
 
     def step(self, act: Act, detail: bool = False) -> Sample:
         """One `dt`. The sample holds the true state at its start."""

@@ -31,6 +31,7 @@ class Observer:
         self.model, self.plant = self.condition.model, safety_filter.plant
         self.dynamics, ball = self.model.dynamics, self.model.ball
         self.notify: Callable[[str, str], None] = lambda kind, text: None
+        self._drawn: Array | None = None
         self.ignored = 0  # steps in a row on which the robot did not follow its command
         delay = self.plant.settings.command_delay if ball.delay is None else ball.delay
         self.condition.delay = round(delay / self.plant.dt)
@@ -65,14 +66,24 @@ class Observer:
         self.tracker.eta = self.condition.eta_over(self.plant.dt)
         self.condition.set_noise(self.tracker.noise, self.tracker.persistent_noise)
 
-    def accept(self, ball: Ball, weights: Array | None = None) -> bool:
+    def accept(self, ball: Ball) -> bool:
         """Filter with `ball` from now on, unless it is older than the one in use."""
         if ball.age < self.model.ball.age:
             return False
-        self.model.set_ball(ball, weights)
+        self.model.set_ball(ball)
+        if self._drawn is not None and self.model.confidence.contains(self._drawn):
+            self.model.set_ball(ball, self._drawn)
+        else:
+            self._drawn = None  # the data have ruled it out, so the centre takes over
         self.tracker.floor = ball.noise_floor
         self.condition.follow_ball()
         return True
+
+    def adopt(self, weights: Array | None) -> None:
+        """Under `rule: paper`, filter with the planner's `W` for as long as it stays in the ball (Eq. 17)."""
+        if self.condition.settings.rule == "paper":
+            self._drawn = weights if np.shape(weights) == self.model.weights.shape else None
+            self.accept(self.model.ball)
 
     def observe(
         self, state: Any, command: Any, next_state: Any, gap: float = 1.0, usual_gap: float = 1.0
@@ -144,6 +155,7 @@ class Observer:
 
     def _start_again(self, kind: str, text: str) -> None:
         """What was learned no longer fits, or was learned from the wrong commands."""
+        self._drawn = None
         self.accept(self.model.ball.after_change(self.model.ball.epoch + 1))
         self.filter.promised = False
         self.notify(kind, text)

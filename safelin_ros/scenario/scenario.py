@@ -145,6 +145,8 @@ class Scenario:
             raise InputError(
                 f"safety.state_timeout: must be at least 1.5 times plant.dt ({self.plant.dt:g} s)"
             )
+        for where, names in self.settings.expect.named_states().items():
+            self.plant.state_vector(names, where)
         topics = self.settings.ros.topics
         if topics.command.strip("/") == topics.nominal_command.strip("/"):
             raise InputError("ros.topics: command and nominal_command must differ, or the filter is bypassed")

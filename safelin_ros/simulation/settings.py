@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from safelin_ros.settings import NonNegative, Positive, Settings, about
+from safelin_ros.simulation.congestion import CongestionSettings
 from safelin_ros.simulation.world import WorldSettings
 
 
@@ -84,3 +85,4 @@ class SimulatorSettings(Settings):
     ] = False
     faults: Annotated[FaultSettings, about("Faults on demand.")] = FaultSettings.model_construct()
     world: Annotated[WorldSettings | None, about("What a simulated lidar sees.")] = None
+    congestion: Annotated[CongestionSettings | None, about("What a `routes` policy is charged.")] = None
