@@ -1,0 +1,1 @@
+"""Ball_0 from logs, and how far to trust it."""

@@ -1,0 +1,149 @@
+"""The command delay: the shift of the commands that leaves the least noise."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from safelin_ros.arrays import Array
+from safelin_ros.learning.dynamics import Dynamics
+from safelin_ros.runs.fitting.samples import Samples
+from safelin_ros.runs.logs.steps import Steps
+from safelin_ros.safety.observer import DELAYS_TRIED
+
+LONGEST_TRIED = 0.5  # [s] beyond the stated delay
+MOST_CANDIDATES = 100
+LARGEST_SAMPLE = 4000
+FEWEST_SAMPLES = 30
+SIGNIFICANT = 3.5  # standard errors
+WORTHWHILE = 0.01  # share of the variance; in a long log even a trifle is significant
+SPIKE = 6.0  # times what a full command does
+
+
+class Delay(NamedTuple):
+    """In steps."""
+
+    steps: int
+    plausible: tuple[int, int]  # the delays around `steps` that the log cannot tell from it
+    longest_tried: int
+    measured: bool  # if not, `steps` is the scenario's
+
+
+def stated_delay(dynamics: Dynamics) -> int:
+    return round(dynamics.plant.settings.command_delay / dynamics.plant.dt)
+
+
+def longest_delay(dynamics: Dynamics) -> int:
+    extra = np.clip(round(LONGEST_TRIED / dynamics.plant.dt), DELAYS_TRIED, MOST_CANDIDATES)
+    return stated_delay(dynamics) + int(extra)
+
+
+def find_delay(dynamics: Dynamics, logs: Sequence[Steps], samples: Samples, usable: Array) -> Delay:
+    """The scenario's delay stands unless another is clearly better on the `usable` samples.
+
+    Under feedback an old command is a function of old states, and so seems to explain gusts and sensor
+    noise. Every candidate is therefore given the past states as well, and wins only by what its commands
+    add to them.
+    """
+    stated, longest = stated_delay(dynamics), longest_delay(dynamics)
+    change = dynamics.plant.difference(samples.ends, samples.states)
+    spike = (np.abs(change) > SPIKE * samples.counts[:, None] * dynamics.authority)[:, dynamics.driven].any(
+        axis=1
+    )
+    change[spike] = 0.0
+    rows = _telling_rows(dynamics, logs, samples, usable & ~spike)
+    lags = min(longest + 2, len(rows) // (10 * change.shape[1]), 200 // change.shape[1])
+    past = change[np.maximum(rows[:, None] - np.arange(1, lags + 1), 0)] / dynamics.authority
+    past, chosen = past.reshape(len(rows), lags * change.shape[1]), samples[rows]
+    basis = _basis(past)
+    squares = np.array(
+        [_squares(dynamics, chosen, _commands(logs, delay, rows), basis) for delay in range(longest + 1)]
+    )
+    if np.isnan(squares).all():
+        return Delay(stated, (0, longest), longest, False)
+    return _choose(_costs(dynamics, squares), stated)
+
+
+def _commands(logs: Sequence[Steps], delay: int, rows: Array) -> Array:
+    parts, start = [], 0
+    for steps in logs:
+        own = rows[(rows >= start) & (rows < start + len(steps.states))]
+        parts.append(steps.commands(delay, own - start))
+        start += len(steps.states)
+    return np.concatenate(parts)
+
+
+def _telling_rows(dynamics: Dynamics, logs: Sequence[Steps], samples: Samples, usable: Array) -> Array:
+    """In a long log, the stretches in which the commands change most."""
+    rows = np.flatnonzero(usable)
+    if len(rows) <= LARGEST_SAMPLE:
+        return rows
+    length = LARGEST_SAMPLE // 20
+    stretches = rows[: len(rows) // length * length].reshape(-1, length)
+    jumps = np.diff(samples.commands[stretches] / dynamics.plant.command_scale, axis=1)
+    return np.sort(stretches[np.argsort(-np.nansum(jumps**2, axis=(1, 2)))[:20]], axis=None)
+
+
+def _basis(columns: Array) -> Array:
+    """Orthonormal columns with the same span."""
+    if not columns.size:
+        return columns
+    left, sizes, _ = np.linalg.svd(columns, full_matrices=False)
+    return left[:, sizes > 1e-6 * sizes[0]]
+
+
+def _squares(dynamics: Dynamics, samples: Samples, commands: Array, past: Array) -> Array:
+    """The squared residual of each driven state, `(samples, m)`; NaN where the command is unknown.
+
+    All NaN if the fit needs a command to act backwards, as half a period of a square wave does.
+    """
+    known, squares = np.isfinite(commands).all(axis=1), np.full(commands.shape, np.nan)
+    if known.sum() < max(FEWEST_SAMPLES, len(known) / 2):
+        return squares
+    samples = Samples(samples.states, commands, samples.ends, samples.counts)[known]
+    past = past if known.all() else _basis(past[known])
+    missed = samples.predictions(dynamics, None)[1]
+    terms = dynamics.features.terms(samples.states, samples.commands)
+    for command, state in enumerate(dynamics.driven):
+        table = np.column_stack([terms[:, dynamics.groups[state]], np.ones(len(samples)), missed[:, state]])
+        table -= past @ (past.T @ table)
+        own, target = table[:, :-1], table[:, -1]
+        weights = np.linalg.solve(own.T @ own + 1e-6 * np.eye(own.shape[1]), own.T @ target)
+        squares[known, command] = (target - own @ weights) ** 2
+    return squares
+
+
+def _costs(dynamics: Dynamics, squares: Array) -> Array:
+    """Student-t costs, `(delays, samples)`, in units of the least variance that any delay leaves."""
+    tried = ~np.isnan(squares).all(axis=(1, 2))
+    least = np.nanmean(squares[tried], axis=1).min(axis=0) + dynamics.least_noise[dynamics.driven] ** 2
+    return 5 * np.log1p(squares / (4 * least)).sum(axis=2)
+
+
+def _choose(costs: Array, stated: int) -> Delay:
+    tried, longest = np.flatnonzero(~np.isnan(costs).all(axis=1)), len(costs) - 1
+    best = tried[0]
+    for delay in tried[1:]:
+        best = delay if _excess(costs[delay], costs[best])[0] < 0 else best
+    plausible = np.zeros(len(costs) + 1, bool)
+    for delay in tried:
+        excess, error = _excess(costs[delay], costs[best])
+        plausible[delay] = excess <= max(SIGNIFICANT * error, WORTHWHILE)
+    # A periodic command fits as well one period later, so the earliest group of delays is taken.
+    low = high = stated if plausible[stated] else int(plausible.argmax())
+    while plausible[low - 1]:
+        low -= 1
+    while plausible[high + 1]:
+        high += 1
+    if plausible[stated] and high - low > 2:
+        return Delay(stated, (low, high), longest, False)
+    steps = stated if plausible[stated] else low + int(np.nanmean(costs[low : high + 1], axis=1).argmin())
+    return Delay(steps, (low, high), longest, True)
+
+
+def _excess(costs: Array, other: Array) -> tuple[float, float]:
+    """The mean of `costs - other` on the samples that both have, and its standard error."""
+    difference = (costs - other)[~np.isnan(costs + other)]
+    if len(difference) < 2:
+        return 0.0, np.inf
+    return float(difference.mean()), float(difference.std() / np.sqrt(len(difference)))

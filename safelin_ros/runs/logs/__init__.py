@@ -1,0 +1,1 @@
+"""Reading CSV files and bags, and cutting them into steps of `dt`."""
