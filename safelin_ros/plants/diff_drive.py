@@ -53,3 +53,8 @@ class DiffDrive(Plant):
 
     def sway(self, state: Array, lookahead: float) -> Array:
         return lookahead**2 / 2 * np.abs(state[..., 3] * state[..., 4])
+
+    def lookahead(self, braking: Array) -> float:
+        """The sway dies with either speed, so slow turning needs only the harmonic mean of the two times."""
+        linear, angular = braking.tolist()
+        return max(linear, 2 / (1 / linear + 1 / angular))

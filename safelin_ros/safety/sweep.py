@@ -1,5 +1,6 @@
 """One turn of a lidar."""
 
+import math
 from typing import NamedTuple
 
 from safelin_ros.arrays import Array
@@ -23,3 +24,10 @@ class Mount(NamedTuple):
     y: float
     yaw: float
     inverted: bool = False
+
+    def placed(self, x: float, y: float, yaw: float) -> "Mount":
+        """The lidar's pose in the frame in which the robot's is `x, y, yaw`."""
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        return Mount(
+            x + cos * self.x - sin * self.y, y + sin * self.x + cos * self.y, yaw + self.yaw, self.inverted
+        )

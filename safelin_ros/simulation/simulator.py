@@ -6,11 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from safelin_ros.arrays import Array
+from safelin_ros.errors import InputError
 from safelin_ros.plants import Plant
 from safelin_ros.safety.barriers import Barrier
-from safelin_ros.safety.sweep import Sweep
+from safelin_ros.safety.barriers.scan import Scan
+from safelin_ros.safety.sweep import Mount, Sweep
 from safelin_ros.simulation.faults import Actuator, Sensor
+from safelin_ros.simulation.lidar import Lidar
 from safelin_ros.simulation.settings import SimulatorSettings
+from safelin_ros.simulation.world import World
 
 
 class Simulator:
@@ -29,6 +33,8 @@ class Simulator:
         for change in sorted(settings.faults.changes, key=lambda change: change.time):
             truth = truth.with_parameters(change.parameters, "simulator.faults.changes.parameters")
             self._plants[max(1, round(change.time / truth.dt))] = truth
+        self.world = World(settings.world) if settings.world else None
+        self._lidar = self._mounted_lidar(np.random.default_rng([seed, 6]))
         self.reset()
 
     def reset(self) -> None:
@@ -49,11 +55,14 @@ class Simulator:
 
     def scan(self) -> Sweep | None:
         """A lidar sweep, on the steps at which one is due."""
-        return None
+        if self._lidar is None or not self._lidar.is_due(self.time, self.plant.dt):
+            return None
+        x, y, yaw = self._named("x", "y", "yaw")
+        return self._lidar.sweep(self.time, x, y, yaw)
 
     def clearances(self) -> dict[str, float]:
         """Each barrier's smallest value at the true state. Negative means that a limit is crossed."""
-        return {barrier.name: float(barrier.values(self.state).min()) for barrier in self.barriers}
+        return {barrier.name: self._clearance(barrier) for barrier in self.barriers}
 
     def step(self, command: Array | None) -> None:
         """Advance by `dt`. `command` is the one sent since the last step, or None if none was."""
@@ -65,6 +74,31 @@ class Simulator:
     def sample(self, states: Array, commands: Array) -> Array:
         """The next states as measured in a calm trial: Gaussian noise, and no gusts, changes or faults."""
         return self._plants[0].step(states, commands) + self._noise * self._rng.standard_normal(states.shape)
+
+    def _mounted_lidar(self, rng: np.random.Generator) -> Lidar | None:
+        sensed = [barrier for barrier in self.barriers if barrier.sensed]
+        if not sensed:
+            return None
+        if self.world is None:
+            raise InputError(
+                f"simulator.world: is required, to give barrier '{sensed[0].name}' something to see"
+            )
+        believed = (barrier.mount for barrier in sensed if isinstance(barrier, Scan) and barrier.mount)
+        return Lidar(self.world, next(believed, Mount(0.0, 0.0, 0.0)), rng)
+
+    def _clearance(self, barrier: Barrier) -> float:
+        """A sensed barrier is judged on the true geometry: the gap between the robot and anything in it."""
+        if self.world is None or not barrier.sensed:
+            return float(barrier.values(self.state).min())
+        x, y = self._named("x", "y")
+        if not isinstance(barrier, Scan):
+            return self.world.distance(x, y, self.time)
+        # Someone who walks into a robot at rest has not been hit by it.
+        moving = abs(self._named("speed")[0]) > barrier.rest_speed
+        return self.world.distance(x, y, self.time if moving else None) - barrier.robot_radius
+
+    def _named(self, *names: str) -> list[float]:
+        return [self.state.item(self.plant.index(name)) for name in names]
 
     def _disturbance(self) -> Array:
         settings, size = self.settings, len(self.state)

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from safelin_ros.arrays import Array
 from safelin_ros.safety.barriers.base import Barrier, planar_axes
+from safelin_ros.safety.barriers.shape import Shape
 from safelin_ros.settings import NonNegative, about
 
 _TINY = 1e-12  # keeps the direction finite at a circle's very centre
@@ -62,3 +63,9 @@ class Circles(Discs):
     def prepare(self) -> None:
         table = np.array(self.circles).T
         self.set_discs(table[:2], table[2] + self.robot_radius)
+
+    def shapes(self, state: Array) -> list[Shape]:
+        by_radius: dict[float, list[tuple[float, float, float]]] = {}
+        for x, y, radius in self.circles:
+            by_radius.setdefault(radius, []).append((x, y, 0.0))
+        return [Shape("discs", np.array(centers), radius) for radius, centers in by_radius.items()]
