@@ -18,7 +18,6 @@ from safelin_ros.safety.decision import Status
 from safelin_ros.scenario import Scenario
 
 CONFIDENCE = 0.95
-MAX_RUNS = 1_000_000
 
 
 class Run(NamedTuple):

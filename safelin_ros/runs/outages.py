@@ -53,7 +53,7 @@ def _gaps(times: Array, end: float, timeout: float) -> list[tuple[float, float]]
 
 
 def _stops(record: Record, end: float) -> list[tuple[float, float]]:
-    """A stop that waits for `resume` outlasts the silence, so it ends when the state is next seen to change."""
+    """A stop that waits for `resume` outlasts the silence, which ends when the state next changes."""
     changes = record.times[1:][(np.diff(record.states, axis=0) != 0).any(axis=1)]
     turns = [event for event in record.events if event.kind in ("stopped", "resumed")]
     spans = []

@@ -1,0 +1,1 @@
+"""Runs as rosbag2 recordings, written and read with no ROS installed."""

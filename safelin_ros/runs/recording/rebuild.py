@@ -1,0 +1,138 @@
+"""A Record from a bag. Nothing that the bag names is imported, opened or run."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from safelin_ros.arrays import Array
+from safelin_ros.errors import InputError, unknown_name
+from safelin_ros.messages.events import read_events
+from safelin_ros.messages.numbers import STATUSES
+from safelin_ros.runs.outline import Outline
+from safelin_ros.runs.record import Record
+from safelin_ros.runs.recording.contents import Contents, Table
+from safelin_ros.runs.recording.metadata import read_notes
+from safelin_ros.runs.recording.reader import BagReader
+from safelin_ros.runs.recording.timeline import Timeline
+from safelin_ros.safety.decision import Status
+from safelin_ros.safety.supervisor import Event
+from safelin_ros.scenario.schema import ScenarioSettings
+from safelin_ros.settings import validate
+
+CUT_SHORT = "the recording breaks off, so the end of the run is unknown"
+
+
+class Recording(NamedTuple):
+    record: Record
+    problem: str | None  # why the run proves nothing
+
+
+def read_recording(bag: Path, outline: Outline | None = None, namespace: str | None = None) -> Recording:
+    """`outline` takes the place of the bag's own. `namespace` picks one of several filters."""
+    notes, reader = read_notes(bag), BagReader(bag)
+    contents = Contents(reader)
+    prefix = _prefix(contents, namespace)
+    if notes is None and not contents.tables[f"{prefix}/safety"].names:
+        raise InputError(f"{bag} holds no `safety` messages: record safety, scenario and /diagnostics")
+    outline = outline or (notes.outline if notes else _published_outline(bag, contents, prefix))
+    cut_short = reader.cut_short or (notes is not None and not notes.finished)
+    problem = (notes.problem if notes else None) or (CUT_SHORT if cut_short else None)
+    return Recording(_record(outline, contents, prefix), problem)
+
+
+def _prefix(contents: Contents, namespace: str | None) -> str:
+    found = sorted({topic.rpartition("/")[0] for topic in contents.tables})
+    filters = [prefix for prefix in found if f"{prefix}/safety" in contents.tables] or found
+    if namespace is not None:
+        prefix = f"/{namespace.strip('/')}".rstrip("/")
+        if prefix not in filters:
+            raise unknown_name("namespace", namespace, [each or "/" for each in filters])
+        return prefix
+    if len(filters) > 1:
+        names = ", ".join(each or "/" for each in filters)
+        raise InputError(f"the bag holds several filters: pick one with --namespace ({names})")
+    return filters[0] if filters else ""
+
+
+def _published_outline(bag: Path, contents: Contents, prefix: str) -> Outline:
+    text, ticks = contents.documents.get(f"{prefix}/scenario"), contents.tables[f"{prefix}/safety"]
+    if text is None:
+        raise InputError(f"{bag} lacks the `scenario` topic: name the scenario's file with --scenario")
+    try:
+        settings = validate(ScenarioSettings, json.loads(text))
+        return Outline.of_settings(bag.stem, settings, ticks.under("state"), ticks.under("command"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"cannot use the scenario in {bag}; name its file with --scenario: {error}"
+        ) from error
+
+
+class _Columns:
+    """The rows of a table, by the names of its columns."""
+
+    def __init__(self, table: Table) -> None:
+        self.rows, self._names = table.rows, table.names
+
+    def __getitem__(self, name: str) -> Array:
+        if not self._names:
+            return np.empty(0)
+        if name not in self._names:
+            raise InputError(f"the recording has no '{name}', so it was made with another scenario")
+        return self.rows[:, 2 + self._names.index(name)]
+
+    def named(self, prefix: str, names: Iterable[str]) -> dict[str, Array]:
+        return {name: self[f"{prefix}/{name}"] for name in names}
+
+    def matrix(self, prefix: str, names: Iterable[str]) -> Array:
+        return np.array(list(self.named(prefix, names).values())).T
+
+
+def _record(outline: Outline, contents: Contents, prefix: str) -> Record:
+    ticks, truth = (_Columns(contents.tables[f"{prefix}/{name}"]) for name in ("safety", "truth"))
+    if not np.isin(ticks["status"], range(len(STATUSES))).all():
+        raise InputError("the `safety` topic holds an unknown status")
+    running = ticks["status"] != STATUSES.index(Status.STOPPED)
+    # A stop on the timer has no state to take its stamp from, so only the other ticks set the clock.
+    leading = truth.rows if len(truth.rows) else ticks.rows[running]
+    ticks.rows = ticks.rows[np.maximum.accumulate(running)]
+    arrivals, stamps = leading[:, :2].T if len(leading) else np.zeros((2, 1))
+    timeline = Timeline(arrivals, stamps, outline.dt)
+    plant = truth if len(truth.rows) else ticks
+    times, tick_times = (
+        _ordered(timeline.place(each.rows[:, 0], each.rows[:, 1])) for each in (plant, ticks)
+    )
+    return Record(
+        outline,
+        times,
+        plant.matrix("state", outline.states),
+        plant.named("value", outline.barriers),
+        tick_times,
+        ticks.matrix("nominal", outline.commands),
+        ticks.matrix("command", outline.commands),
+        np.array([status.value for status in STATUSES])[ticks["status"].astype(int)],
+        ticks["promised"] > 0,
+        ticks["seconds"],
+        ticks.named("margin", outline.barriers),
+        ticks["width"],
+        _events(contents, prefix, timeline),
+        true_states=plant is truth,
+    )
+
+
+def _ordered(times: Array) -> Array:
+    """A stop's stamp is an estimate, and may overshoot the next state's."""
+    return np.minimum.accumulate(times[::-1])[::-1]
+
+
+def _events(contents: Contents, prefix: str, timeline: Timeline) -> list[Event]:
+    found = [
+        (arrival, event)
+        for arrival, message in contents.events
+        for event in read_events(message, f"{prefix}/safety_filter")
+    ]
+    arrivals, stamps = np.array([(arrival, event.time) for arrival, event in found]).reshape(-1, 2).T
+    times = np.fmax(timeline.place(arrivals, stamps), 0.0)
+    return [event._replace(time=time) for (_, event), time in zip(found, times.tolist(), strict=True)]
