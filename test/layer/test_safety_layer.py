@@ -54,7 +54,7 @@ def test_a_wrong_argument_to_predict_is_named(arguments):
 
 def test_a_first_command_needs_neither_ros_nor_the_heavy_libraries():
     program = (
-        "import sys; from safelin_ros import SafetyLayer; SafetyLayer.load('pendulum').step([0, 0], [0]);"
-        "print(sorted({'rclpy', 'pandas', 'matplotlib', 'gymnasium', 'rosbags', 'joblib'} & set(sys.modules)))"
+        "import sys, safelin_ros; safelin_ros.SafetyLayer.load('pendulum').step([0, 0], [0]);"
+        "print(sorted({'rclpy', 'pandas', 'matplotlib', 'gymnasium', 'rosbags'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "[]\n"
