@@ -8,6 +8,7 @@ from safelin_ros.arrays import Array
 from safelin_ros.runs.record import Record
 
 STALE_STATE = "no new state"  # how the supervisor's reason for such a stop begins
+LEAST_STEPS = 8  # the simulator's stamps skip a few steps at a reset
 
 
 class Outage(NamedTuple):
@@ -31,7 +32,7 @@ def find_outages(record: Record) -> list[Outage]:
     """
     if not len(record.tick_times):
         return []
-    timeout = record.outline.state_timeout
+    timeout = max(record.outline.state_timeout, LEAST_STEPS * record.outline.dt)
     end = float(max(record.times.max(initial=-np.inf), record.tick_times.max()))
     spans = [
         *_stops(record, end),

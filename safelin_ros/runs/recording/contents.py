@@ -17,6 +17,7 @@ from safelin_ros.runs.recording.reader import BagReader
 from safelin_ros.runs.recording.types import message_types
 
 STRING, DIAGNOSTICS = "std_msgs/msg/String", "diagnostic_msgs/msg/DiagnosticArray"
+RUN_COMPLETE = "the run is complete"  # the simulator's last word on /diagnostics
 TYPES = {"safety": Numbers.type, "truth": Numbers.type, "scenario": STRING, "diagnostics": DIAGNOSTICS}
 
 
@@ -50,14 +51,17 @@ class Contents:
         self.tables: dict[str, Table] = defaultdict(Table)
         self.documents: dict[str, str] = {}
         self.events: list[tuple[float, Any]] = []  # arrival, and a DiagnosticArray that holds an event
+        self.endings: list[bytes] = []  # serialised ones that say that a run is complete
         for topic, kind, time, data in reader.messages(_wanted):
             try:
-                self._add(topic, kind, 1e-9 * time, data)
+                self._add(topic, kind, 1e-9 * time, bytes(data))
             except (InputError, SerdeError, struct.error, ValueError) as error:
                 raise InputError(f"cannot read {topic} in {reader.bag}: {error}") from error
 
     def _add(self, topic: str, kind: str, arrival: float, data: bytes) -> None:
-        if kind == DIAGNOSTICS and EVENT_SUFFIX.encode() not in bytes(data):
+        if kind == DIAGNOSTICS and EVENT_SUFFIX.encode() not in data:
+            if RUN_COMPLETE.encode() in data:
+                self.endings.append(data)
             return
         message: Any = message_types().deserialize_cdr(data, kind)
         if kind == DIAGNOSTICS:
@@ -66,6 +70,16 @@ class Contents:
             self.documents[topic] = message.data
         else:
             self.tables[topic].add(arrival, message)
+
+
+def ends_run(diagnostics: bytes, namespace: str) -> bool:
+    """Whether a serialised DiagnosticArray says that the simulator in `namespace` has run its course."""
+    if RUN_COMPLETE.encode() not in diagnostics:
+        return False
+    message: Any = message_types().deserialize_cdr(diagnostics, DIAGNOSTICS)
+    return any(
+        (each.name, each.message) == (f"{namespace}/plant_simulator", RUN_COMPLETE) for each in message.status
+    )
 
 
 def _wanted(topic: str, kind: str) -> bool:

@@ -1,7 +1,6 @@
 """A simulated run as the bag that the nodes would have recorded."""
 
 import array
-import json
 from collections import deque
 from pathlib import Path
 from typing import Any
@@ -87,7 +86,7 @@ class _Export:
         self._commands = command_format(plant, ros.command_type)
         self._states = state_format(plant)
         text = blank(STRING)
-        text.data = json.dumps(scenario.settings.model_dump(mode="json", exclude_unset=True))
+        text.data = scenario.settings.model_dump_json()
         self._write("scenario", text, latched=True)
 
     def tick(self, tick: Tick) -> None:

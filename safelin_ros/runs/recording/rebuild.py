@@ -1,6 +1,7 @@
 """A Record from a bag. Nothing that the bag names is imported, opened or run."""
 
 import json
+import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from safelin_ros.messages.events import read_events
 from safelin_ros.messages.numbers import STATUSES
 from safelin_ros.runs.outline import Outline
 from safelin_ros.runs.record import Record
-from safelin_ros.runs.recording.contents import Contents, Table
+from safelin_ros.runs.recording.contents import Contents, Table, ends_run
 from safelin_ros.runs.recording.metadata import read_notes
 from safelin_ros.runs.recording.reader import BagReader
 from safelin_ros.runs.recording.timeline import Timeline
@@ -104,6 +105,10 @@ def _record(outline: Outline, contents: Contents, prefix: str) -> Record:
     times, tick_times = (
         _ordered(timeline.place(each.rows[:, 0], each.rows[:, 1])) for each in (plant, ticks)
     )
+    end = math.inf
+    if plant is truth and any(ends_run(each, prefix) for each in contents.endings):
+        end = times[-1] + outline.dt / 2  # the silence after that is no cut link
+        ticks.rows, tick_times = ticks.rows[tick_times <= end], tick_times[tick_times <= end]
     return Record(
         outline,
         times,
@@ -117,7 +122,7 @@ def _record(outline: Outline, contents: Contents, prefix: str) -> Record:
         ticks["seconds"],
         ticks.named("margin", outline.barriers),
         ticks["width"],
-        _events(contents, prefix, timeline),
+        _events(contents, prefix, timeline, end),
         true_states=plant is truth,
     )
 
@@ -127,12 +132,16 @@ def _ordered(times: Array) -> Array:
     return np.minimum.accumulate(times[::-1])[::-1]
 
 
-def _events(contents: Contents, prefix: str, timeline: Timeline) -> list[Event]:
-    found = [
-        (arrival, event)
-        for arrival, message in contents.events
-        for event in read_events(message, f"{prefix}/safety_filter")
-    ]
+def _events(contents: Contents, prefix: str, timeline: Timeline, end: float) -> list[Event]:
+    found = []
+    for arrival, message in contents.events:
+        message.status = [each for each in message.status if each.name.rpartition("/")[0] == prefix]
+        found += [(arrival, event) for event in read_events(message)]
     arrivals, stamps = np.array([(arrival, event.time) for arrival, event in found]).reshape(-1, 2).T
-    times = np.fmax(timeline.place(arrivals, stamps), 0.0)
-    return [event._replace(time=time) for (_, event), time in zip(found, times.tolist(), strict=True)]
+    times = timeline.place(arrivals, stamps).tolist()
+    # Before the first tick, the filter has no stamp to time its events by.
+    return [
+        event._replace(time=max(time, 0.0))
+        for (_, event), time in zip(found, times, strict=True)
+        if time <= end
+    ]

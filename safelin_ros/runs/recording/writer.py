@@ -1,6 +1,7 @@
 """Writing a rosbag2 MCAP bag that is whole after every flush."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -77,6 +78,10 @@ class BagWriter:
         if not part.count:
             part.start = time
         part.end, part.count = time, part.count + 1
+
+    def write_all(self, messages: Iterable[tuple[int, Channel, bytes]]) -> None:
+        for time, channel, data in messages:
+            self.write(channel, time, data)
 
     def flush(self) -> None:
         if self._flushes >= FLUSHES_PER_FILE:

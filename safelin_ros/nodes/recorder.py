@@ -1,0 +1,116 @@
+"""Records the stack's topics as a rosbag2 MCAP bag."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+from safelin_ros.errors import InputError
+from safelin_ros.messages.ball import Balls
+from safelin_ros.messages.command import command_format
+from safelin_ros.messages.numbers import Numbers
+from safelin_ros.messages.scan import SCAN_TYPE
+from safelin_ros.messages.state import state_format
+from safelin_ros.nodes import qos
+from safelin_ros.nodes.base import ERROR, OK, Health, ScenarioNode
+from safelin_ros.nodes.looped import Inbox
+from safelin_ros.nodes.process import run_node, tell_parent
+from safelin_ros.runs.outline import Outline
+from safelin_ros.runs.recording.contents import DIAGNOSTICS, STRING, ends_run
+from safelin_ros.runs.recording.folder import BAG, clear_folder
+from safelin_ros.runs.recording.metadata import Channel
+from safelin_ros.runs.recording.writer import BagWriter
+
+TAKE_PERIOD, FLUSH_PERIOD = 0.05, 1.0  # [s]
+DEPTH = 4000  # messages; enough to sit out a slow disk
+JUDGED = QoSProfile(depth=DEPTH)  # the verdict rests on these topics
+WATCHED = QoSProfile(depth=DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)  # never asks a robot to resend
+
+
+class RecorderNode(ScenarioNode):
+    """No message wakes it or is decoded: it empties its queues now and then, which costs a few us each."""
+
+    OPTIONS = {**ScenarioNode.OPTIONS, "out": ("", "The folder to record into. An earlier run is set aside.")}
+
+    def __init__(self) -> None:
+        super().__init__("recorder")
+        if not self.options["out"]:
+            raise InputError("recorder needs a folder: add --ros-args -p out:=DIR")
+        out = Path(self.options["out"]).expanduser()
+        if moved := clear_folder(out):
+            self.get_logger().info(moved)
+        self._writer = BagWriter(out / BAG, Outline.of(self.scenario))
+        self._count, self._failure = 0, ""
+        self._queues = [self._queue(*each) for each in self._recorded()]
+        # A ball can be hundreds of kilobytes, and each holds all that the earlier ones did.
+        self._balls = self._queue(Balls.type, "ball", qos.LATCHED)
+        self.every(TAKE_PERIOD, lambda: self._record(self._queues))
+        self.every(FLUSH_PERIOD, self._flush)
+        os.nice(5)
+
+    def health(self) -> Health:
+        if self._failure:
+            return Health(ERROR, f"recording has ended early: {self._failure}")
+        return Health(OK, f"recording into {self._writer.bag}", {"messages": self._count})
+
+    def close(self) -> None:
+        self._record([*self._queues, self._balls])
+        self._save(self._writer.close)
+
+    def _recorded(self) -> Iterator[tuple[str, str, QoSProfile]]:
+        plant, ros = self.plant, self.scenario.settings.ros
+        yield STRING, "scenario", qos.LATCHED
+        yield DIAGNOSTICS, "/diagnostics", JUDGED
+        yield Numbers.type, "safety", JUDGED
+        yield Numbers.type, "estimate", WATCHED
+        yield Numbers.type, "transition", WATCHED
+        yield state_format(plant).type, ros.topics.state, WATCHED
+        yield command_format(plant, ros.nominal_command_type).type, ros.topics.nominal_command, WATCHED
+        yield command_format(plant, ros.command_type).type, ros.topics.command, WATCHED
+        if any(barrier.sensed for barrier in self.scenario.barriers()):
+            yield SCAN_TYPE, ros.topics.scan, WATCHED
+        if not self.scenario.hardware:
+            yield Numbers.type, "truth", JUDGED  # last: the simulator starts once it sees this subscription
+
+    def _queue(self, kind: str, topic: str, quality: QoSProfile) -> tuple[Channel, Inbox]:
+        channel = Channel(self.resolve_topic_name(topic), kind, latched=quality is qos.LATCHED)
+        return channel, self.inbox(kind, topic, quality, raw=True)
+
+    def _record(self, queues: list[tuple[Channel, Inbox]]) -> None:
+        batch = sorted(
+            (arrival, channel, data) for channel, inbox in queues for arrival, data in _drain(inbox)
+        )
+        self._count += len(batch)
+        self._save(lambda: self._writer.write_all(batch))
+        namespace = self.get_namespace().rstrip("/")
+        if any(channel.type == DIAGNOSTICS and ends_run(data, namespace) for _, channel, data in batch):
+            tell_parent(finished=True)  # on the controller's side, nothing else knows
+
+    def _flush(self) -> None:
+        self._record([*self._queues, self._balls])
+        self._save(self._writer.flush)
+
+    def _save(self, step: Callable[[], None]) -> None:
+        """A full disk ends the recording, and so spoils the verdict, but does not take the filter down."""
+        if not self._failure:
+            try:
+                step()
+            except (OSError, InputError) as error:
+                self._failure = str(error)
+
+
+def _drain(inbox: Inbox) -> Iterator[tuple[int, bytes]]:
+    """Each waiting message, with when it arrived [ns] if the middleware says."""
+    while (taken := inbox.handle.take_message(inbox.subscription.msg_type, True)) is not None:
+        yield taken[1]["received_timestamp"] or time.time_ns(), taken[0]
+
+
+def main() -> int:
+    return run_node(RecorderNode)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
