@@ -144,3 +144,7 @@ class Estimates(Numbers):
 
 def _prefixed(parts: Mapping[str, Iterable[str]]) -> list[str]:
     return [f"{prefix}/{name}" for prefix, names in parts.items() for name in names]
+
+
+STEP = Numbers(["state", "scan", "reset"])  # lockstep: what the simulator has sent and done at this step
+STEP_DONE = Numbers(["command"])  # lockstep: whether the filter has sent a command for it

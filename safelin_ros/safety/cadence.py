@@ -7,7 +7,7 @@ MEMORY = 9
 
 
 class Cadence:
-    """About one tick per `dt`, from the states' stamps. Jitter drops no tick, and faster states are thinned."""
+    """About one tick per `dt`, from the states' stamps. Jitter drops no tick; faster states are thinned."""
 
     def __init__(self, dt: float) -> None:
         self.dt = dt
@@ -22,7 +22,7 @@ class Cadence:
     @property
     def usual_gap(self) -> float:
         """The median time between ticks [steps]."""
-        return sorted(self._tick_gaps)[len(self._tick_gaps) // 2]
+        return sorted(self._tick_gaps)[(len(self._tick_gaps) - 1) // 2]
 
     def tick(self, stamp: float) -> float | None:
         """Steps since the last tick (infinite for the first), or None if this state is thinned out."""

@@ -11,7 +11,7 @@ from safelin_ros.errors import InputError, unknown_name
 from safelin_ros.learning.pairing import Transition
 from safelin_ros.safety.cadence import Cadence
 from safelin_ros.safety.decision import Decision, Status
-from safelin_ros.safety.filter import as_state
+from safelin_ros.safety.filter import LONGEST_DELAY, as_state
 from safelin_ros.safety.observer import Observer
 from safelin_ros.safety.settings import SafetySettings
 from safelin_ros.safety.sweep import Mount, Sweep
@@ -39,15 +39,18 @@ class Supervisor:
         self.sensed = [barrier for barrier in self.barriers if barrier.sensed]
         self.events: deque[Event] = deque(maxlen=1000)  # the owner takes them from the left
         self.latched: str | None = None  # why the robot waits for `resume`
+        self.blocked: str | None = None  # the owner's reason why the robot may not move
         self.muted: str | None = None
         self.state: Array | None = None
+        self.offset = 0.0  # the last good state's stamp, less the time at which it came
         self.nominal: Any = None
         self.decision = Decision(self.plant.stop_command, Status.STOPPED, "waiting for the first state")
-        self._latches_faults = hardware and not self.plant.mobile
+        self._hardware, self._latches_faults = hardware, hardware and not self.plant.mobile
         self._cadence = Cadence(self.plant.dt)
         self._now = self._mute_ends = 0.0
         self._nominal_time = self._state_time = self._scan_time = self._sent_time = -math.inf
         self._scan_fault: str | None = None
+        self._stall: str | None = None
         self._last_tick: tuple[Array, Array] | None = None
         self._sample: tuple[Array, Array, Array, float] | None = None
         observer.notify = self._note
@@ -58,6 +61,8 @@ class Supervisor:
 
     def configure(self, settings: SafetySettings) -> None:
         """Change the settings named in `LIVE` while running."""
+        if settings.state_timeout < 1.5 * self.plant.dt:
+            raise InputError(f"safety.state_timeout: must be at least {1.5 * self.plant.dt:g} s, 1.5 steps")
         self.condition.settings, model = settings, self.condition.model
         model.delta = settings.delta
         self.observer.accept(model.ball)
@@ -79,7 +84,7 @@ class Supervisor:
             return self._stop(now, "the state holds NaN, or a joint is missing from it")
         if not self._in_order(now, stamp) or self._frozen(array):
             return None
-        self.state, self._state_time = array, now
+        self.state, self._state_time, self.offset = array, now, stamp - now
         for barrier in self.sensed:
             barrier.follow(stamp, array)
         gap = self._cadence.tick(stamp)
@@ -127,12 +132,24 @@ class Supervisor:
 
     def resume(self, now: float) -> str | None:
         """Lift a latched stop. Returns why the robot still cannot move, if it cannot."""
-        self.latched = None
-        return self._fault(now)
+        latched, self.latched = self.latched, None
+        fault = self._fault(now)
+        if fault and self._latches_faults:  # or it would start by itself, at a moment that nobody chose
+            self.latched = latched
+        return fault
+
+    def stalled(self, now: float, stopped_for: float) -> None:
+        """The process was held up, and the watchdog has been stopping the robot for `stopped_for` seconds."""
+        self._now, self._stall, self.nominal = now, "the filter was held up", None
+        for _ in range(min(math.ceil(stopped_for / self.plant.dt), LONGEST_DELAY)):
+            self.filter.stop(self._stall)
 
     def reset(self) -> None:
         """A new episode: the plant was put back at its start. What was learned stays."""
+        sent = self.filter.sent
         self.filter.reset()
+        if self._hardware:  # its drive still has the last command, and the rate limits run from there
+            self.filter.sent = sent
         self.observer.reset()
         self._cadence.restart()
         self._last_tick = self._sample = self.nominal = self.state = None
@@ -180,6 +197,8 @@ class Supervisor:
     def _fault(self, now: float) -> str | None:
         if self.latched:
             return f"{self.latched}; waiting for resume"
+        if reason := self._stall or self.blocked:
+            return reason
         if self._state_time == -math.inf:
             return "waiting for the first state"
         if now - self._state_time > self.settings.state_timeout:
@@ -195,7 +214,7 @@ class Supervisor:
     def _stop(self, now: float, reason: str) -> Decision | None:
         if self._latches_faults and self._last_tick is not None and not self.latched:
             self.latched = reason
-        self._last_tick = None
+        self._last_tick = self._stall = None
         if self.decision.status is Status.STOPPED and self._too_soon(now):
             return None
         return self._record(now, self.filter.stop(reason))

@@ -2,6 +2,8 @@
 
 from typing import Annotated, Literal
 
+from pydantic import Field
+
 from safelin_ros.settings import Settings, about
 
 TwistType = Literal["Twist", "TwistStamped"]
@@ -24,3 +26,10 @@ class RosSettings(Settings):
     topics: Annotated[Topics, about("Topic names.")] = Topics.model_construct()
     nominal_command_type: Annotated[TwistType, about("For a mobile plant.")] = "Twist"
     command_type: Annotated[TwistType, about("For a mobile plant.")] = "Twist"
+    base_frame: Annotated[str, about("The robot's own frame, written into `TwistStamped`.")] = "base_link"
+    fixed_frame: Annotated[
+        str | None, about("The frame of the markers. By default the odometry's, or else `base_frame`.")
+    ] = None
+    watchdog_timeout: Annotated[
+        float, Field(ge=0.1), about("With the filter silent for this long, the watchdog stops the robot [s].")
+    ] = 0.25
