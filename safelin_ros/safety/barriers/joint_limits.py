@@ -11,7 +11,7 @@ from safelin_ros.settings import Interval, NonNegative, about
 
 
 class JointLimits(LinearBarrier):
-    """Keeps each joint of a `joint_group` within its range. A continuous joint has none unless it is given."""
+    """Keeps each joint of a `joint_group` within its range. A continuous joint has none unless given."""
 
     limits: Annotated[
         dict[str, Interval], about("`[low, high]` by joint [rad or m], in place of the URDF's.")

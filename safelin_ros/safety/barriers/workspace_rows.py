@@ -7,47 +7,61 @@ import numpy as np
 from safelin_ros.arrays import Array
 from safelin_ros.safety.barriers.base import Barrier
 
+_COASTS = np.array([[0.0], [1.0], [1.0]])  # which of the three levels allow for unequal lags
+
 
 class WorkspaceRows:
-    """`Rows` for a gap `h(q)` of a joint group, with the look-ahead level
+    """`Rows` for a gap `h(q)` of a joint group. They keep the arm's whole braking path clear.
 
-        H = min(h(q) + T g(q) v,  h(q + T v))            g = dh/dq, T = lookahead
+    A stop is blind, and a sliding tool stays off the table only while its joints cancel each other. So the
+    usual level `h + T g v`, with `g = dh/dq` and `T` the look-ahead, is not enough. Three take its place:
 
-    Joints that brake together travel along `q + s v`, with `s < T`. The first term bounds `h` on that path
-    where it curves away from the limit. The second does where it curves toward it, as under a tool that
-    slides along a table, which the first alone would let dip into the table as it stops. Braking at
-    `dv/dt = -v / T` lowers neither this level nor that of a joint limit, so they do not conflict.
+        A = min(h + T g v, h(q + T v))      the path q + s v, whichever way the gap curves along it
+        B = A - D                           its end, as joints with a short lag stop early
+        C = h + (L / T) (A - h) - D         the same end after a ramp that takes no time
 
-    The level is exact for the first candidate, and linear around it for the others.
+    `D = sum_j (L - lag_j) g_j v_j`, and `L` is the longest lag. A row's slack is the least of the three
+    levels' own. It is exact for the first candidate, and each level is linear around that for the others.
     """
 
-    def __init__(self, barrier: Barrier, lookahead: float) -> None:
+    def __init__(self, barrier: Barrier, lookahead: float, lags: Array) -> None:
         self.barriers: Sequence[Barrier] = [barrier]
-        self._barrier, self._lookahead = barrier, lookahead
-        self._joints = len(barrier.plant.commands)
+        self._barrier, self._lookahead, self._joints = barrier, lookahead, len(lags)
         self._lead = lookahead * barrier.plant.rate_matrix
+        self.set_lags(lags)
+
+    def set_lags(self, lags: Array) -> None:
+        """How far each joint coasts, per unit of its speed [s]."""
+        lags = np.minimum(lags, self._lookahead)
+        self._shares = np.array([[1.0], [1.0], [lags.max() / self._lookahead]])
+        self._early = _COASTS * (lags.max() - lags)
 
     def at(self, state: Array, eta: float) -> None:
         self._state = state[..., None, :]
-        level = self._level(self._state)[0]
-        self.allowed = eta * level
-        self._kept = level - self.allowed
+        levels = self._levels(self._state)[0]
+        self.allowed = eta * levels.min(axis=-2, keepdims=True)
+        self._kept = (1 - eta) * levels
 
     def slack(self, change: Array, errors: Array) -> Array:
-        first = change[..., :1, :]
-        level, straight, slopes = self._level(self._state + first)
-        here, ahead = slopes[..., 0, :, :], slopes[..., 1, :, :]
-        # Against q the first term has the slope g + T (dg/dq) v, which is g(q + T v) to first order.
-        by_velocity = self._lookahead * np.where(straight, here, ahead)
-        self._gradient = np.concatenate([ahead, by_velocity], axis=-2)
-        return (change - first) @ self._gradient - errors @ np.abs(self._gradient) + (level - self._kept)
+        first, shares = change[..., :1, :], self._shares[..., None]
+        levels, is_tangent, slopes = self._levels(self._state + first)
+        here, ahead = slopes[..., :1, :, :], slopes[..., 1:, :, :]
+        # Against q the tangent has the slope g + T (dg/dq) v, which is g(q + T v) to first order.
+        by_position = here + shares * (ahead - here)
+        by_velocity = shares * self._lookahead * np.where(is_tangent[..., None, :], here, ahead)
+        gradients = np.concatenate([by_position, by_velocity - self._early[..., None] * here], axis=-2)
+        self._gradients = gradients
+        slack = (change - first)[..., None, :, :] @ gradients - errors[..., None, :, :] @ np.abs(gradients)
+        return (slack + (levels - self._kept)[..., None, :]).min(axis=-3)
 
     def gradient(self) -> Array:
-        return self._gradient
+        return self._gradients[..., 0, :, :]
 
-    def _level(self, state: Array) -> tuple[Array, Array, Array]:
-        """For `(..., 1, n)`: `H` and whether it is the first term, `(..., 1, rows)`, and `g` at both ends."""
+    def _levels(self, state: Array) -> tuple[Array, Array, Array]:
+        """For `(..., 1, n)`: the levels `(..., 3, rows)`, where `A` is its tangent, and `g` at both ends."""
         lead = state.dot(self._lead)
         gaps, slopes = self._barrier.tangent(np.concatenate([state, state + lead], axis=-2), self._lookahead)
-        straight = gaps[..., :1, :] + lead[..., : self._joints] @ slopes[..., 0, :, :]
-        return np.minimum(straight, gaps[..., 1:, :]), straight < gaps[..., 1:, :], slopes
+        gap, here = gaps[..., :1, :], slopes[..., 0, :, :]
+        tangent, chord = lead[..., : self._joints] @ here, gaps[..., 1:, :] - gap
+        early = (self._early * state[..., self._joints :]) @ here
+        return gap + self._shares * np.minimum(tangent, chord) - early, tangent < chord, slopes
