@@ -18,8 +18,8 @@ class Car(Plant):
 
     def step(self, state, command):
         speed, throttle, steering = state[..., 0], command[..., 0], command[..., 1]
-        speed = speed + self.dt * (self.force * throttle - self.drag * speed) / self.mass
-        return np.stack([speed, speed * np.tan(self.lock * steering) / self.wheelbase], axis=-1)
+        gained = self.dt * (self.force * throttle - self.drag * speed) / self.mass
+        return np.stack([speed + gained, speed * self.lock * steering / self.wheelbase], axis=-1)
 
     def features(self, state, command):
         speed, turn = state[..., 0] / 3, state[..., 1] / 4

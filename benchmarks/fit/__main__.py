@@ -6,17 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import binomtest
 
 from benchmarks.fit import delay, gym_pendulum, real_logs, scale
-from safelin_ros.threads import use_one_thread
-
-
-def table(headings: str, rows: Iterable[Iterable[object]]) -> None:
-    print(f"| {headings} |\n{'|---' * (headings.count('|') + 1)}|")
-    for row in rows:
-        print(f"| {' | '.join(map(str, row))} |", flush=True)
-    print()
+from benchmarks.table import print_table
+from safelin_ros.runs.batch import upper_bound
 
 
 def each(values: Iterable[float], form: str) -> str:
@@ -27,16 +20,18 @@ def real(folder: Path, arguments: argparse.Namespace) -> None:
     if not arguments.data.is_dir():
         print(f"No real logs in {arguments.data}: pass --data.\n")
         return
-    table(
-        "Robot | Fitted on | Replayed on | 99% bound covers, per state | Bound over true quantile",
+    print_table(
+        "Fitted on one real log, replayed on another",
+        ["Robot", "Fitted on", "Replayed on", "99% bound covers, per state", "Bound over true quantile"],
         (
             (robot, one.fitted_on, one.replayed_on, each(one.coverage, ".1%"), each(one.width, ".2f"))
             for robot in real_logs.COLUMNS
             for one in real_logs.replays(robot, arguments.data)
         ),
     )
-    table(
-        "Neato bag | dt [s] | Held-out error over the nominal model's: x, y, yaw, speed, yaw rate",
+    print_table(
+        "Neato bags",
+        ["Neato bag", "dt [s]", "Held-out error over the nominal model's: x, y, yaw, speed, yaw rate"],
         (
             (bag.name, dt, each(real_logs.neato_errors(bag, dt), ".2f"))
             for bag in sorted((arguments.data / "neato").glob("*.bag"))
@@ -53,24 +48,37 @@ def gym(folder: Path, arguments: argparse.Namespace) -> None:
             [gym_pendulum.largest_angle(model, period, *truth) for period in (2, 4, 8)] for model in models
         )
         rows.append((*truth, *(each(row, ".3f") for row in angles)))
-    table("Mass [kg] | Length [m] | Largest angle at periods 2, 4, 8 s [rad] | Unfiltered", rows)
+    print_table(
+        "Gymnasium's Pendulum-v1",
+        ["Mass [kg]", "Length [m]", "Largest angle at periods 2, 4, 8 s [rad]", "Unfiltered"],
+        rows,
+    )
 
 
 def late(folder: Path, arguments: argparse.Namespace) -> None:
     measured, closest, crossed, unfiltered = np.array(
         [delay.trial(folder, seed) for seed in range(arguments.runs)]
     ).T
-    bound = binomtest(int(crossed.sum()), len(crossed), alternative="less").proportion_ci().high
+    bound = upper_bound(int(crossed.sum()), len(crossed))
     counts = [int(flags.sum()) for flags in (measured == delay.TICKS, crossed, unfiltered)]
-    table(
-        "Runs | Delay found | Crossed | Crossed unfiltered | Rate, 95% upper bound | Median closest [rad]",
+    print_table(
+        "Three ticks of delay",
+        [
+            "Runs",
+            "Delay found",
+            "Crossed",
+            "Crossed unfiltered",
+            "Rate, 95% upper bound",
+            "Median closest [rad]",
+        ],
         [(len(crossed), *counts, f"{bound:.2%}", f"{np.median(closest):.2f}")],
     )
 
 
 def speed(folder: Path, arguments: argparse.Namespace) -> None:
-    table(
-        "Log at 100 Hz [h] | Processor time [s]",
+    print_table(
+        "Long logs",
+        ["Log at 100 Hz [h]", "Processor time [s]"],
         (
             (hours, f"{scale.fit_seconds(folder, scale.long_log(folder, 3600 * hours)):.1f}")
             for hours in (1, 10)
@@ -87,7 +95,6 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=300, help="runs with delay")
     parser.add_argument("--data", type=Path, default=real_logs.DATA, help="holds pendulum/, car/ and neato/")
     arguments = parser.parse_args()
-    use_one_thread()
     with tempfile.TemporaryDirectory() as folder:
         for name in [arguments.only] if arguments.only else PARTS:
             PARTS[name](Path(folder), arguments)

@@ -56,12 +56,11 @@ def find_delay(dynamics: Dynamics, logs: Sequence[Steps], samples: Samples, usab
     past = change[np.maximum(rows[:, None] - np.arange(1, lags + 1), 0)] / dynamics.authority
     past, chosen = past.reshape(len(rows), lags * change.shape[1]), samples[rows]
     basis = _basis(past)
-    squares = np.array(
-        [_squares(dynamics, chosen, _commands(logs, delay, rows), basis) for delay in range(longest + 1)]
-    )
+    trials = [_try(dynamics, chosen, _commands(logs, delay, rows), basis) for delay in range(longest + 1)]
+    squares, forward = map(np.array, zip(*trials, strict=True))
     if np.isnan(squares).all():
         return Delay(stated, (0, longest), longest, False)
-    return _choose(_costs(dynamics, squares), stated)
+    return _choose(_costs(dynamics, squares), forward, stated)
 
 
 def _commands(logs: Sequence[Steps], delay: int, rows: Array) -> Array:
@@ -92,25 +91,24 @@ def _basis(columns: Array) -> Array:
     return left[:, sizes > 1e-6 * sizes[0]]
 
 
-def _squares(dynamics: Dynamics, samples: Samples, commands: Array, past: Array) -> Array:
-    """The squared residual of each driven state, `(samples, m)`; NaN where the command is unknown.
-
-    All NaN if the fit needs a command to act backwards, as half a period of a square wave does.
-    """
+def _try(dynamics: Dynamics, samples: Samples, commands: Array, past: Array) -> tuple[Array, bool]:
+    """Each driven state's squared residuals, NaN where unknown; and whether every command acts forward."""
     known, squares = np.isfinite(commands).all(axis=1), np.full(commands.shape, np.nan)
     if known.sum() < max(FEWEST_SAMPLES, len(known) / 2):
-        return squares
+        return squares, False
     samples = Samples(samples.states, commands, samples.ends, samples.counts)[known]
     past = past if known.all() else _basis(past[known])
     missed = samples.predictions(dynamics, None)[1]
     terms = dynamics.features.terms(samples.states, samples.commands)
+    gain_features, forward = samples.gain_features(dynamics)[:, : terms.shape[-1]], True
     for command, state in enumerate(dynamics.driven):
         table = np.column_stack([terms[:, dynamics.groups[state]], np.ones(len(samples)), missed[:, state]])
         table -= past @ (past.T @ table)
         own, target = table[:, :-1], table[:, -1]
         weights = np.linalg.solve(own.T @ own + 1e-6 * np.eye(own.shape[1]), own.T @ target)
         squares[known, command] = (target - own @ weights) ** 2
-    return squares
+        forward = forward and gain_features[command] @ weights[:-1] > -1
+    return squares, forward
 
 
 def _costs(dynamics: Dynamics, squares: Array) -> Array:
@@ -120,15 +118,21 @@ def _costs(dynamics: Dynamics, squares: Array) -> Array:
     return 5 * np.log1p(squares / (4 * least)).sum(axis=2)
 
 
-def _choose(costs: Array, stated: int) -> Delay:
-    tried, longest = np.flatnonzero(~np.isnan(costs).all(axis=1)), len(costs) - 1
+def _plausible(costs: Array) -> Array:
+    """Which delays are not clearly worse than the best."""
+    tried, plausible = np.flatnonzero(~np.isnan(costs).all(axis=1)), np.zeros(len(costs), bool)
     best = tried[0]
     for delay in tried[1:]:
         best = delay if _excess(costs[delay], costs[best])[0] < 0 else best
-    plausible = np.zeros(len(costs) + 1, bool)
-    for delay in tried:
-        excess, error = _excess(costs[delay], costs[best])
-        plausible[delay] = excess <= max(SIGNIFICANT * error, WORTHWHILE)
+    excess, error = np.array([_excess(costs[delay], costs[best]) for delay in tried]).T
+    plausible[tried] = excess <= np.maximum(SIGNIFICANT * error, WORTHWHILE * max(1.0, 5 * np.median(excess)))
+    return plausible
+
+
+def _choose(costs: Array, forward: Array, stated: int) -> Delay:
+    plausible, longest = _plausible(costs), len(costs) - 1
+    # Half a period later, a square wave fits as well if the motor is taken to run backwards.
+    plausible = np.append(plausible & forward if (plausible & forward).any() else plausible, False)
     # A periodic command fits as well one period later, so the earliest group of delays is taken.
     low = high = stated if plausible[stated] else int(plausible.argmax())
     while plausible[low - 1]:

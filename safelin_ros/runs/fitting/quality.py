@@ -66,22 +66,16 @@ def _covered(scenario: Scenario, ball: Ball, samples: Samples) -> Array:
 
 
 def command_use(dynamics: Dynamics, confidence: ConfidenceSet, samples: Samples) -> list[CommandUse]:
-    """For each command. The gain is taken at the logged states, as steering does nothing at rest."""
-    plant, some, uses = dynamics.plant, samples.spread(500), []
-    lows, highs, spreads = (
-        samples.commands.min(axis=0),
-        samples.commands.max(axis=0),
-        samples.commands.std(axis=0),
-    )
-    for index, (state, span) in enumerate(
-        zip(dynamics.driven, plant.command_high - plant.command_low, strict=True)
+    """One for each command."""
+    plant, root, uses = dynamics.plant, confidence.ball.current.root, []
+    for index, (state, direction) in enumerate(
+        zip(dynamics.driven, samples.gain_features(dynamics), strict=True)
     ):
-        nudged, group = some.commands + 1e-3 * span * np.eye(len(lows))[index], dynamics.groups[state]
-        effect = (plant.step(some.states, nudged) - plant.step(some.states, some.commands))[:, state]
-        features = dynamics.features(some.states, nudged) - dynamics.features(some.states, some.commands)
-        direction = effect @ features[:, group] / (effect @ effect + 1e-300)
-        doubt = confidence.radius()[state] * np.linalg.norm(direction @ confidence.ball.current.root[group])
-        exercised = highs[index] - lows[index] > STILL * span and spreads[index] > 0.1 * STILL * span
-        gain = 1 + float(direction @ confidence.center[state])
-        uses.append(CommandUse(float(lows[index]), float(highs[index]), bool(exercised), gain, float(doubt)))
+        logged, least = samples.commands[:, index], STILL * (plant.command_high - plant.command_low)[index]
+        exercised = bool(np.ptp(logged) > least and logged.std() > 0.1 * least)
+        gain = 1 + direction @ confidence.center[state]
+        doubt = confidence.radius()[state] * np.linalg.norm(direction @ root[dynamics.groups[state]])
+        uses.append(
+            CommandUse(float(logged.min()), float(logged.max()), exercised, float(gain), float(doubt))
+        )
     return uses

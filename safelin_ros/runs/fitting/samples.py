@@ -54,6 +54,22 @@ class Samples:
             )
         return first, dynamics.plant.difference(self.ends, last)
 
+    def gain_features(self, dynamics: Dynamics) -> Array:
+        """Row `j`, times the weights of the state that it drives, is command `j`'s effect over nominal, less 1.
+
+        It is taken at the logged states, as steering does nothing at rest.
+        """
+        plant, some, rows = dynamics.plant, self.spread(200), []
+        stepped, features = (
+            plant.step(some.states, some.commands),
+            dynamics.features(some.states, some.commands),
+        )
+        for nudge, state in zip(np.diag(1e-3 * plant.command_scale), dynamics.driven, strict=True):
+            effect = (plant.step(some.states, some.commands + nudge) - stepped)[:, state]
+            slopes = dynamics.features(some.states, some.commands + nudge) - features
+            rows.append(effect @ slopes[:, dynamics.groups[state]] / (effect @ effect + 1e-300))
+        return np.array(rows)
+
     def next_states(self, dynamics: Dynamics, weights: Array) -> Array:
         """The state one `dt` after each of `states`."""
         step = partial(dynamics.step, weights)
