@@ -89,7 +89,7 @@ def broken(runs, jobs):
 
 
 def coverage(runs, jobs, delta=0.1, steps=200):
-    """W* is drawn within the prior's bound. Commands depend on past noise, and the set is checked at every step."""
+    """W* is within the prior's bound. Commands depend on past noise, and every step is checked."""
     dynamics, noise = Scenario.load("pendulum").dynamics, np.array([0.0005, 0.02])
     escapes, radii = np.zeros(2), np.zeros(2)
     for seed in range(runs // 2):

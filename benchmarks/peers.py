@@ -1,4 +1,4 @@
-"""The same planar double integrator among circles, for each filter. Each builder returns `step(state, nominal)`."""
+"""One planar double integrator among circles, for each filter. Builders return `step(state, nominal)`."""
 
 import os
 

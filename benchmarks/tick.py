@@ -22,10 +22,11 @@ from safelin_ros.scenario import Scenario
 
 SIZES = (1, 10, 100, 360)
 OURS = "safelin_ros"
+IMPORTS = "import sys, time, numpy as np; from benchmarks import peers"
 
 
 def world(count, folder, seed):
-    """Circles scattered on a ring, the scenario and model files for them, and a run that keeps ramming them."""
+    """Circles scattered on a ring, their scenario and model files, and a run that keeps ramming them."""
     rng = np.random.default_rng([seed, count])
     angles, reach = rng.uniform(0, 2 * np.pi, count), rng.uniform(2.0, 2.6, count)
     circles = np.stack([reach * np.cos(angles), reach * np.sin(angles), rng.uniform(0.1, 0.3, count)], axis=1)
@@ -86,7 +87,7 @@ def first_command_rows(folder, count, names, repeats=5):
     times = {name: [] for name in calls}
     for _ in range(repeats):
         for name, call in calls.items():
-            program = f"import sys, time, numpy as np; from benchmarks import peers; peers.{call}(np.zeros(4), np.ones(2)); print(time.time())"
+            program = f"{IMPORTS}; peers.{call}(np.zeros(4), np.ones(2)); print(time.time())"
             started = time.time()
             output = subprocess.check_output([sys.executable, "-c", program, folder / str(count)], text=True)
             times[name].append(float(output.split()[-1]) - started)

@@ -68,7 +68,7 @@ class Response:
             change = BRAKING_SHARE * reach * self._slowest(confidence, self.gain, self._gain_features)
             braking = plant.dt * top_speeds[self.dynamics.driven] / change
         ramp = plant.dt * plant.command_scale / plant.command_step
-        return max(float((LOOKAHEAD_HEADROOM * braking + ramp).max()), 2 * plant.dt)
+        return max(plant.lookahead(LOOKAHEAD_HEADROOM * braking + ramp), 2 * plant.dt)
 
     def _slowest(self, confidence: ConfidenceSet, nominal: Array, features: Array) -> Array:
         driven, size = self.dynamics.driven, np.abs(nominal)

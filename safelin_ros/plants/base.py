@@ -74,6 +74,10 @@ class Plant:
         """How far a turning robot leaves its straight line within `lookahead` [m], `(...)`."""
         return None
 
+    def lookahead(self, braking: Array) -> float:
+        """The look-ahead that limits on its position need, given each command's braking time [s], `(m,)`."""
+        return float(braking.max())
+
     @property
     def has_linear_rate(self) -> bool:
         return type(self).rate is Plant.rate

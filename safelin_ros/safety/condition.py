@@ -45,6 +45,7 @@ class Condition:
 
     def use_barriers(self, barriers: Sequence[Barrier]) -> None:
         self._active = list(barriers)
+        self.sensed = [barrier for barrier in barriers if barrier.sensed]
         self._adapts = any(barrier.lookahead is None and self.looks_ahead(barrier) for barrier in barriers)
         self.default_lookahead = 0.0
         self.follow_ball()

@@ -10,7 +10,8 @@ import numpy as np
 from safelin_ros.arrays import Array
 from safelin_ros.safety.condition import Condition
 from safelin_ros.safety.decision import Decision, Status
-from safelin_ros.safety.search import Command, CommandSearch, clip
+from safelin_ros.safety.limits import Box, Command, CommandLimits, clip
+from safelin_ros.safety.search import CommandSearch
 
 LARGEST_STATE = 1e9
 LONGEST_DELAY = 500  # steps
@@ -42,9 +43,9 @@ class SafetyFilter:
         self.plant = plant = condition.plant
         self._search = CommandSearch(condition)
         self._n, self._m = len(plant.states), len(plant.commands)
-        self._stop = plant.stop_command.tolist()
-        self._rate_steps = plant.command_step.tolist() if np.isfinite(plant.command_step).any() else None
-        self.cap(None)
+        self._limits = CommandLimits(plant)
+        self._stop = self._limits.stop
+        self.cap = self._limits.cap  # while a barrier is muted
         self.reset()
 
     def reset(self) -> None:
@@ -53,18 +54,9 @@ class SafetyFilter:
         self.promised = False
         self._search.forget()
 
-    def cap(self, size: Array | None) -> None:
-        """Hold each command within `size` while a barrier is muted; None lifts that."""
-        bound = np.inf if size is None else size
-        self._capped = size is not None
-        self._limits = (
-            np.maximum(self.plant.command_low, -bound).tolist(),
-            np.minimum(self.plant.command_high, bound).tolist(),
-        )
-
     def stop(self, reason: str) -> Decision:
         """The stop command, or the next step of the ramp toward it."""
-        return self._send(clip(self._stop, *self._box()), Status.STOPPED, reason)
+        return self._send(self._toward_stop(), Status.STOPPED, reason)
 
     def held(self, steps: int) -> None:
         """The last command stood for `steps` more steps, because no state came."""
@@ -76,21 +68,19 @@ class SafetyFilter:
             return self.stop(f"the state is not {self._n} finite numbers ({', '.join(self.plant.states)})")
         condition, search = self.condition, self._search
         nominal = as_command(nominal_command, self._m)
-        target = self._stop if nominal is None else clip(nominal, *self._limits)
-        low, high = self._box()
+        target = self._stop if nominal is None else clip(nominal, *self._limits.ends)
         delay = condition.delay
         start = condition.at(state, [np.array(self.sent[i]) for i in range(-delay, 0)] if delay else ())
-        search.start(start, low, high)
+        box, limiter = self._allowed(state, target)
+        search.start(start, box)
         if not self.promised:
             self.promised = condition.promises and condition.starts_inside()
-
-        if target == self._stop and self.plant.velocity_commanded:
-            low = high = clip(target, low, high)  # a parked robot never moves by itself
-            search.start(start, low, high)
         command = search.nearest(target)
         if command is not None and command == nominal:
             return self._send(nominal, Status.PASSED)
-        wanted = clip(target, low, high)
+        wanted = clip(target, *box)
+        if command == wanted and limiter:
+            return self._send(wanted, Status.CORRECTED, f"held back by barrier '{limiter}'", limiter)
         if command == wanted:
             reason = "no usable nominal command" if nominal is None else "at a command or rate limit"
             return self._send(wanted, Status.CORRECTED, reason)
@@ -135,26 +125,33 @@ class SafetyFilter:
         if not self.plant.velocity_commanded:
             return self._search.least_bad(wanted)
         # Judged by the nominal model: the learned one may be why no command looks safe.
-        stop, failed = clip(self._stop, *self._box()), ~(self._search.slack(wanted) >= 0)
+        stop, failed = self._toward_stop(), ~(self._search.slack(wanted) >= 0)
         going, stopping = (
             self.condition.values(_two_steps(self.plant.step, state, command)[1])[failed]
             for command in (wanted, stop)
         )
         return wanted if (going >= stopping).all() and (going > stopping).any() else stop
 
-    def _box(self) -> tuple[Command, Command]:
-        if self._rate_steps is None:
-            return self._limits
-        last = self.sent[-1]
-        lowest = [value - step for value, step in zip(last, self._rate_steps, strict=True)]
-        highest = [value + step for value, step in zip(last, self._rate_steps, strict=True)]
-        return clip(self._limits[0], lowest, highest), clip(self._limits[1], lowest, highest)
+    def _toward_stop(self) -> Command:
+        return self._limits.toward_stop(self.sent[-1])
+
+    def _allowed(self, state: Array, target: Command) -> tuple[Box, str | None]:
+        """The commands to choose from, and the sensed barrier that keeps `target` out of them, if one does."""
+        if target == self._stop and self.plant.velocity_commanded:
+            return (self._toward_stop(),) * 2, None  # a parked robot never moves by itself
+        condition, box, limiter = self.condition, self._limits.after(self.sent[-1]), None
+        for barrier in condition.sensed:
+            late = (condition.delay + condition.hold) * self.plant.dt
+            least, most = barrier.command_limits(state, condition.lookahead(barrier), late)
+            wider, box = box, (clip(least, *box), clip(most, *box))
+            limiter = limiter if clip(target, *box) == clip(target, *wider) else barrier.name
+        return box, limiter
 
     def _send(
         self, command: Command, status: Status, reason: str = "", barrier: str | None = None
     ) -> Decision:
         self.sent.append(command)
-        if status is Status.INFEASIBLE or status is Status.STOPPED or self._capped:
+        if status is Status.INFEASIBLE or status is Status.STOPPED or self._limits.capped:
             self.promised = False
         return Decision(np.array(command), status, reason, barrier, self.promised)
 

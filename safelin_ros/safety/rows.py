@@ -85,35 +85,44 @@ class DistanceRows:
 
 
 class CurvedRows:
-    """Any barrier on any plant. The level is exact for the first candidate, and `g` is taken there."""
+    """Any barrier on any plant.
+
+    A convex one keeps its tangent plane and `g` for the whole tick. For another, both are taken at the first
+    candidate, whose level is then exact.
+    """
 
     def __init__(self, barrier: Barrier, lookahead: float) -> None:
         self.barriers: Sequence[Barrier] = [barrier]
         self._barrier, self._plant, self._lookahead = barrier, barrier.plant, lookahead
         self._steps = 1e-6 * self._plant.state_scale[:, None]
-        self._nudges = np.diag(self._steps[:, 0])
+        self._nudges = np.vstack([np.zeros(len(self._steps)), np.diag(self._steps[:, 0])])
 
     def at(self, state: Array, eta: float) -> None:
         self._state = state[..., None, :]
         self._plane = (self._state, *self._barrier.tangent(state, self._lookahead))
-        level = self._level(self._state, *self._plane)
+        level = self._linearise(self._state, self._plane)
+        self._size = np.abs(self._gradient)
         self.allowed = eta * level
         self._kept = level - self.allowed
 
     def slack(self, change: Array, errors: Array) -> Array:
-        barrier, after = self._barrier, self._state + change
-        first, candidates = after[..., :1, :], after.shape[-2]
-        plane = (
-            self._plane if barrier.convex else (first, *barrier.tangent(first[..., 0, :], self._lookahead))
-        )
-        levels = self._level(np.concatenate([after, first + self._nudges], axis=-2), *plane)
-        self._gradient = (levels[..., candidates:, :] - levels[..., :1, :]) / self._steps
+        barrier, after, plane = self._barrier, self._state + change, self._plane
         if not barrier.convex:
+            first = after[..., :1, :]
+            plane = (first, *barrier.tangent(first[..., 0, :], self._lookahead))
+            self._linearise(first, plane)
             # The level also turns with the barrier's own gradient: its Hessian times the velocity.
             self._gradient[..., barrier.axes, :] += (
                 self._lookahead / self._plant.dt * (plane[2] - self._plane[2])
             )
-        return levels[..., :candidates, :] - self._kept - errors @ np.abs(self._gradient)
+            self._size = np.abs(self._gradient)
+        return self._level(after, *plane) - self._kept - errors @ self._size
+
+    def _linearise(self, state: Array, plane: tuple[Array, Array, Array]) -> Array:
+        """Take `g` at `state`, and return the level there."""
+        levels = self._level(state + self._nudges, *plane)
+        self._gradient = (levels[..., 1:, :] - levels[..., :1, :]) / self._steps
+        return levels[..., :1, :]
 
     def gradient(self) -> Array:
         return self._gradient

@@ -1,25 +1,18 @@
 """Finding the safe command nearest to the nominal one: build the QP, solve it, check the answer."""
 
 import math
-from collections.abc import Sequence
 from operator import mul, truediv
 
 import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.safety.condition import Condition
+from safelin_ros.safety.limits import Box, Command, clip
 from safelin_ros.safety.qp import Projection
 
 PROBE = 1e-4  # of a command's scale: the step over which slopes are taken
 TIGHTENING = 5e-4  # how far inside a cut the first answer lies; it doubles on each retry
 ATTEMPTS = 8
-Command = Sequence[float]
-
-
-def clip(command: Command, low: Command, high: Command) -> list[float]:
-    return [
-        a if value < a else b if value > b else value for value, a, b in zip(command, low, high, strict=True)
-    ]
 
 
 class CommandSearch:
@@ -46,15 +39,15 @@ class CommandSearch:
         self._last_answer: Command | None = None
         self._nearest = Projection([1.0] * m, 2 * m + 2)
         self._least_bad = Projection([1e-2] * m + [1.0], 3 * m + 3)
-        self._box: tuple[Command, Command] = ((), ())
+        self._box: Box = ((), ())
         self.worst_row = 0  # for the first candidate of the last search
 
-    def start(self, state: Array, low: Command, high: Command) -> None:
+    def start(self, state: Array, box: Box) -> None:
         """Begin a tick at the state that `Condition.at` returned."""
         self._states[:] = state
-        if (low, high) != self._box:
-            self._box = low, high
-            self._nearest.set_box(self._shares(low), self._shares(high))
+        if box != self._box:
+            self._box = box
+            self._nearest.set_box(self._shares(box[0]), self._shares(box[1]))
 
     def slack(self, command: Command) -> Array:
         """The exact slack of one command, per row."""

@@ -68,6 +68,10 @@ class Barrier:
         """Its own form of the condition, as `Rows`, where the general ones are too slow or simple."""
         return None
 
+    def command_limits(self, state: Array, lookahead: float, late: float) -> tuple[list[float], list[float]]:
+        """For a sensed barrier: `(low, high)` around the stop command, which can next change in `late` s."""
+        return self.plant.command_low.tolist(), self.plant.command_high.tolist()
+
     def follow(self, stamp: float, state: Array) -> None:
         """Called with every valid state, for a barrier that must place its sensor's readings."""
 
