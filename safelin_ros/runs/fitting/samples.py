@@ -55,7 +55,7 @@ class Samples:
         return first, dynamics.plant.difference(self.ends, last)
 
     def gain_features(self, dynamics: Dynamics) -> Array:
-        """Row `j`, times the weights of the state that it drives, is command `j`'s effect over nominal, less 1.
+        """Row `j` times the driven state's weights is command `j`'s learned effect over nominal, less 1.
 
         It is taken at the logged states, as steering does nothing at rest.
         """

@@ -18,7 +18,8 @@ def tick_rows(log: Log, dt: float, velocities: Array) -> Array:
     if held:
         updated, sensor_period = max(held, key=lambda each: (round(each[1] / period), len(each[0])))
         if sensor_period > 0.5 * dt:
-            rows, period = _thinned(times, sensor_period, updated), sensor_period
+            # The first and the last row may each repeat an older reading.
+            rows, period = _thinned(times, sensor_period, updated)[1:-1], sensor_period
     if period >= 0.7 * dt:
         return rows
     # Steps that start where the commands change hold one command each.
