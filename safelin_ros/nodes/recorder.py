@@ -44,9 +44,11 @@ class RecorderNode(ScenarioNode):
             self.get_logger().info(moved)
         self._writer = BagWriter(out / BAG, Outline.of(self.scenario))
         self._count, self._failure = 0, ""
-        self._queues = [self._queue(*each) for each in self._recorded()]
         # A ball can be hundreds of kilobytes, and each holds all that the earlier ones did.
         self._balls = self._queue(Balls.type, "ball", qos.LATCHED)
+        split = not self.scenario.hardware and self._quality("plant_simulator") is WATCHED
+        self._distant = self._queue(DIAGNOSTICS, "/diagnostics", WATCHED) if split else None
+        self._queues = [self._queue(*each) for each in self._recorded()]
         self.every(TAKE_PERIOD, lambda: self._record(self._queues))
         self.every(FLUSH_PERIOD, self._flush)
         os.nice(5)
@@ -61,33 +63,44 @@ class RecorderNode(ScenarioNode):
         self._save(self._writer.close)
 
     def _recorded(self) -> Iterator[tuple[str, str, QoSProfile]]:
+        """The plant's own topics come last: the simulator starts once it sees a subscription to either."""
         plant, ros = self.plant, self.scenario.settings.ros
         yield STRING, "scenario", qos.LATCHED
         yield DIAGNOSTICS, "/diagnostics", JUDGED
-        yield Numbers.type, "safety", JUDGED
+        yield Numbers.type, "safety", self._quality("safety_filter")
         yield Numbers.type, "estimate", WATCHED
         yield Numbers.type, "transition", WATCHED
-        yield state_format(plant).type, ros.topics.state, WATCHED
         yield command_format(plant, ros.nominal_command_type).type, ros.topics.nominal_command, WATCHED
         yield command_format(plant, ros.command_type).type, ros.topics.command, WATCHED
         if any(barrier.sensed for barrier in self.scenario.barriers()):
             yield SCAN_TYPE, ros.topics.scan, WATCHED
         if not self.scenario.hardware:
-            yield Numbers.type, "truth", JUDGED  # last: the simulator starts once it sees this subscription
+            yield Numbers.type, "truth", self._quality("plant_simulator")
+        yield state_format(plant).type, ros.topics.state, WATCHED
+
+    def _quality(self, sender: str) -> QoSProfile:
+        """On a lossy link a reliable topic stalls for seconds at each loss, which would look like a cut."""
+        peers = self.options["peers"]
+        return JUDGED if sender in peers or not peers else WATCHED
 
     def _queue(self, kind: str, topic: str, quality: QoSProfile) -> tuple[Channel, Inbox]:
         channel = Channel(self.resolve_topic_name(topic), kind, latched=quality is qos.LATCHED)
         return channel, self.inbox(kind, topic, quality, raw=True)
 
     def _record(self, queues: list[tuple[Channel, Inbox]]) -> None:
-        batch = sorted(
-            (arrival, channel, data) for channel, inbox in queues for arrival, data in _drain(inbox)
-        )
+        batch = [(arrival, channel, data) for channel, inbox in queues for arrival, data in _drain(inbox)]
+        batch += self._last_word()
         self._count += len(batch)
-        self._save(lambda: self._writer.write_all(batch))
-        namespace = self.get_namespace().rstrip("/")
-        if any(channel.type == DIAGNOSTICS and ends_run(data, namespace) for _, channel, data in batch):
-            tell_parent(finished=True)  # on the controller's side, nothing else knows
+        self._save(lambda: self._writer.write_all(sorted(batch, key=lambda each: each[0])))
+
+    def _last_word(self) -> list[tuple[int, Channel, bytes]]:
+        """The distant simulator's word that the run is complete, which ends the controller's side too."""
+        if self._distant is not None:
+            for arrival, data in _drain(self._distant[1]):
+                if ends_run(data, self.get_namespace().rstrip("/")):
+                    tell_parent(finished=True)
+                    return [(arrival, self._distant[0], data)]
+        return []
 
     def _flush(self) -> None:
         self._record([*self._queues, self._balls])
@@ -103,9 +116,11 @@ class RecorderNode(ScenarioNode):
 
 
 def _drain(inbox: Inbox) -> Iterator[tuple[int, bytes]]:
-    """Each waiting message, with when it arrived [ns] if the middleware says."""
+    """Each waiting message, with when it arrived [ns]. One that overtook a lost one keeps its place."""
+    arrival = 0
     while (taken := inbox.handle.take_message(inbox.subscription.msg_type, True)) is not None:
-        yield taken[1]["received_timestamp"] or time.time_ns(), taken[0]
+        arrival = max(arrival, taken[1]["received_timestamp"] or time.time_ns())
+        yield arrival, taken[0]
 
 
 def main() -> int:

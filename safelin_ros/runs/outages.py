@@ -6,6 +6,7 @@ import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.runs.record import Record
+from safelin_ros.safety.decision import Status
 
 STALE_STATE = "no new state"  # how the supervisor's reason for such a stop begins
 LEAST_STEPS = 8  # the simulator's stamps skip a few steps at a reset
@@ -54,15 +55,13 @@ def _gaps(times: Array, end: float, timeout: float) -> list[tuple[float, float]]
 
 
 def _stops(record: Record, end: float) -> list[tuple[float, float]]:
-    """A stop that waits for `resume` outlasts the silence, which ends when the state next changes."""
-    changes = record.times[1:][(np.diff(record.states, axis=0) != 0).any(axis=1)]
-    turns = [event for event in record.events if event.kind in ("stopped", "resumed")]
-    spans = []
-    for index, event in enumerate(turns):
-        if event.kind == "stopped" and event.text.startswith(STALE_STATE):
-            finish = turns[index + 1].time if index + 1 < len(turns) else end
-            later = np.searchsorted(changes, event.time, side="right")
-            if not record.true_states and later < len(changes):
-                finish = min(finish, float(changes[later]))
-            spans.append((event.time - record.outline.state_timeout, min(finish, end)))
+    """Each lasts until the filter runs again or, as a robot's waits for `resume`, until the state changes."""
+    signs = record.tick_times[record.statuses != Status.STOPPED.value]
+    if not record.true_states:
+        signs = np.union1d(signs, record.times[1:][(np.diff(record.states, axis=0) != 0).any(axis=1)])
+    signs, spans = np.append(signs, end), []
+    for event in record.events:
+        if event.kind == "stopped" and event.text.startswith(STALE_STATE) and event.time <= end:
+            after = min(int(np.searchsorted(signs, event.time, side="right")), len(signs) - 1)
+            spans.append((event.time - record.outline.state_timeout, float(signs[after])))
     return spans

@@ -64,7 +64,9 @@ def latency(record: Record, outages: Sequence[Outage]) -> Figure:
     figure, (axes,) = panels(["ticks"], "time for a tick [ms]")
     times = 1e3 * record.seconds[np.isfinite(record.seconds) & (record.seconds > 0)]
     if len(times):
-        axes.hist(times, np.geomspace(times.min() / 1.3, times.max() * 1.3, 60), color=BLUE, log=True)
+        axes.hist(
+            times, np.geomspace(times.min() / 1.3, times.max() * 1.3, 60).tolist(), color=BLUE, log=True
+        )
         axes.set_xscale("log")
         axes.set_xticks([tick for tick in _round_numbers() if times.min() / 1.3 <= tick <= times.max() * 1.3])
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))

@@ -73,14 +73,19 @@ def limits(axes: Axes, values: Sequence[float]) -> None:
 
 def encoded(figure: Figure, kind: str) -> bytes:
     """The figure as `svg` or `png`, under one legend for all its panels."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
     if len(entries) > 1:
         figure.suptitle(" ")  # makes room
         figure.legend(
-            entries.values(), entries, loc="upper right", ncol=len(entries), frameon=False, fontsize=9
+            list(entries.values()),
+            list(entries),
+            loc="upper right",
+            ncol=len(entries),
+            frameon=False,
+            fontsize=9,
         )
     file = io.BytesIO()
     figure.savefig(file, format=kind, dpi=100)
