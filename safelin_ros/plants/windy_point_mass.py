@@ -10,7 +10,7 @@ from safelin_ros.settings import Positive, about
 
 
 class WindyPointMass(PointMass):
-    """A point mass whose steady wind is overlaid with a grid of vortices, each turning against its neighbours.
+    """A point mass in a steady wind and a grid of vortices, each turning against its neighbours.
 
     wind = [wind_x, wind_y] + swirl * [sin(k x) cos(k y), -cos(k x) sin(k y)],   k = pi / vortex_size
     """

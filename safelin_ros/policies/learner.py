@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import ClassVar
 
+from safelin_ros.arrays import Array
+from safelin_ros.errors import InputError
 from safelin_ros.policies.base import Policy
 
 
@@ -15,14 +17,26 @@ class Learner(Policy):
     takes_losses: ClassVar[bool] = False  # its costs come from outside, through `feel`
 
     def planned_episodes(self) -> int:
-        """How many episodes to run."""
-        raise NotImplementedError
+        """How many episodes to run, unless told otherwise."""
+        return 15
+
+    def earlier_episodes(self) -> int:
+        """How many episodes lie behind what `resume_beside` restored."""
+        return 0
+
+    def warning(self) -> str:
+        """What its user should put right, if anything."""
+        return ""
 
     def finished(self, time: float) -> bool:
         raise NotImplementedError
 
-    def end_episode(self) -> None:
-        """Learn from the episode. One that is abandoned without this call teaches nothing."""
+    def end_episode(self, states: Array, commands: Array) -> float:
+        """Learn from the episode, and return its cost. One abandoned without this call teaches nothing.
+
+        `states` `(ticks, n)` and `commands` `(ticks, m)` serve only to work out that cost.
+        """
+        raise NotImplementedError
 
     def feel(self, loss: float) -> None:
         """Take a loss that the robot has just met."""
@@ -35,3 +49,9 @@ class Learner(Policy):
 
     def resume_beside(self, model: Path) -> None:
         """Carry on from what `save_beside` stored, if it stored anything."""
+
+
+def as_learner(policy: Policy) -> Learner:
+    if not isinstance(policy, Learner):
+        raise InputError(f"policy.type: {type(policy).__name__} does not learn; use mppi or routes")
+    return policy

@@ -1,8 +1,8 @@
 """Crowded zones that cost a mobile robot to cross, and that change from trip to trip."""
 
+import math
 from typing import Annotated
 
-import numpy as np
 from pydantic import Field
 
 from safelin_ros.arrays import Array
@@ -24,11 +24,13 @@ class CongestionSettings(Settings):
     period: Annotated[int, Field(ge=1), about("Episodes for which each level lasts. Levels repeat.")] = 10
     zones: Annotated[list[Zone], about("Where the robot is charged.")] = []
 
-    def rate(self, episode: int, states: Array) -> Array:
-        """Loss per second `(...)` at states `(..., n)` whose first two entries are x and y."""
-        rate = np.zeros(states.shape[:-1])
-        for zone in self.zones:
-            x, y, radius = zone.circle
-            inside = np.hypot(states[..., 0] - x, states[..., 1] - y) < radius
-            rate += inside * zone.levels[episode // self.period % len(zone.levels)]
-        return rate
+    def levels(self, episode: int) -> tuple[float, ...]:
+        """Each zone's level in an episode, counted from 0."""
+        return tuple(zone.levels[episode // self.period % len(zone.levels)] for zone in self.zones)
+
+    def rate(self, episode: int, state: Array) -> float:
+        """Loss per second at a state whose first two entries are x and y."""
+        return sum(
+            level * (math.dist(state[:2], zone.circle[:2]) < zone.circle[2])
+            for zone, level in zip(self.zones, self.levels(episode), strict=True)
+        )

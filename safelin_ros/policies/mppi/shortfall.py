@@ -1,0 +1,48 @@
+"""How far the filter would have to correct each rollout."""
+
+import numpy as np
+
+from safelin_ros.arrays import Array
+from safelin_ros.learning.ball import Ball
+from safelin_ros.learning.residuals import HEADROOM
+from safelin_ros.safety.condition import Condition
+from safelin_ros.safety.filter import SafetyFilter
+from safelin_ros.safety.observer import Observer
+
+
+class Shortfall:
+    """The barrier condition's violation along rollouts, as a share of what a full command does to it.
+
+    Margins are worked out along the first rollout, which is the current plan, and lent to the others:
+    doubt about the model costs O(r^2) a point, and varies little between neighbours. None is taken to
+    exceed the first step's, because the filter learns on the way. What only a sensor sees is left out.
+    """
+
+    def __init__(self, condition: Condition, weights: Array) -> None:
+        """`weights` is the episode's `W`, which the filter shares under `rule: paper`."""
+        self.condition, self._model = condition, condition.model
+        condition.use_barriers([barrier for barrier in condition.barriers if not barrier.sensed])
+        self._observer = Observer(SafetyFilter(condition))  # so that balls are taken as the filter takes them
+        self._observer.adopt(weights)
+
+    def follow(self, ball: Ball) -> None:
+        if ball is not self._model.ball and self._observer.accept(ball):
+            noise = HEADROOM * self._model.confidence.noise  # what the filter's tracker settles at
+            self.condition.set_noise(noise, noise)
+
+    def __call__(self, states: Array, commands: Array) -> Array:
+        """`(steps, samples)`, for states `(steps + 1, samples, n)` and commands `(steps, samples, m)`."""
+        condition = self.condition
+        before, change = states[:-1], condition.plant.difference(states[1:], states[:-1])
+        margin, unit = self._along_plan(before[:, :1].astype(float), commands[:, :1], change[:, :1])
+        condition.at(before)
+        slack = condition.slack_of(change[:, :, None], np.zeros((1, states.shape[-1])))[:, :, 0]
+        return np.maximum((margin - slack) / unit, 0.0).sum(axis=-1)
+
+    def _along_plan(self, states: Array, commands: Array, change: Array) -> tuple[Array, Array]:
+        """The slack that the filter holds back, and that a full command moves, each `(steps, 1, rows)`."""
+        condition, authority = self.condition, self._model.dynamics.authority[None]
+        condition.at(states[:, 0])
+        exact = condition.slack_of(change, 0 * authority)
+        margin = exact - condition.slack(self._model.points(states, commands))
+        return np.minimum(margin, margin[0]), exact - condition.slack_of(change, authority) + 1e-12
