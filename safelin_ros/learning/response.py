@@ -55,8 +55,11 @@ class Response:
             weights[driven[command]] += missing * (factor @ white) / (white @ white)
         return weights
 
-    def lookahead(self, confidence: ConfidenceSet, top_speeds: Array) -> float:
-        """A look-ahead [s] within which the slowest plant in the ball can brake from `top_speeds`, `(n,)`."""
+    def lookahead(self, confidence: ConfidenceSet, top_speeds: Array, hold: int = 1) -> float:
+        """A look-ahead [s] within which the slowest plant in the ball can brake from `top_speeds`, `(n,)`.
+
+        A ramp takes one step per command, and so is `hold` times slower when each stands for `hold` steps.
+        """
         plant = self.dynamics.plant
         if plant.velocity_commanded:
             braking = plant.dt / self._slowest(confidence, self._decay, self._decay_features)
@@ -67,7 +70,7 @@ class Response:
             reach = np.where(reach > 0, reach, plant.command_scale)
             change = BRAKING_SHARE * reach * self._slowest(confidence, self.gain, self._gain_features)
             braking = plant.dt * top_speeds[self.dynamics.driven] / change
-        ramp = plant.dt * plant.command_scale / plant.command_step
+        ramp = hold * plant.dt * plant.command_scale / plant.command_step
         return max(plant.lookahead(LOOKAHEAD_HEADROOM * braking + ramp), 2 * plant.dt)
 
     def _slowest(self, confidence: ConfidenceSet, nominal: Array, features: Array) -> Array:

@@ -62,6 +62,9 @@ class Plant:
         """The state after `dt` with `command` held."""
         raise NotImplementedError("write step(self, state, command)")
 
+    def restart(self) -> None:
+        """A new episode, for a simulated plant that holds more than its state."""
+
     def features(self, state: Array, command: Array) -> Array:
         """Dimensionless terms of about unit size, `(..., r)`, or `(..., groups, r)`. A constant is added."""
         return np.concatenate([state / self.state_scale, command / self.command_scale], axis=-1)

@@ -40,30 +40,29 @@ def check_barriers(scenario: Scenario, ball: Ball) -> list[Finding]:
     condition.set_noise(*[condition.model.confidence.noise] * 2)
     findings = {}
     for barrier, twin in zip(condition.barriers, list(plain.barriers), strict=True):
-        resting = Edges(plain, twin).at_rest()
-        distance = _distance(condition, barrier, resting)
-        problem = _no_room(barrier, resting, distance) or _cannot_brake(plain, twin, resting)
+        edges = Edges(plain, twin)
+        resting = edges.at_rest()
+        touching = resting or edges.moving()
+        distance = _distance(condition, barrier, touching)
+        problem = _no_room(barrier, touching, distance) or _cannot_brake(plain, twin, resting)
         lookahead = condition.lookahead(barrier) if condition.looks_ahead(barrier) else None
         findings[barrier.name] = Finding(barrier.name, lookahead, distance, problem)
     return [findings[name] for name in scenario.settings.barriers]
 
 
-def _distance(condition: Condition, barrier: Barrier, resting: list[Array]) -> float:
+def _distance(condition: Condition, barrier: Barrier, touching: list[Array]) -> float:
     plant = condition.plant
-    states = resting[:20] or [np.zeros(len(plant.states))]
+    states = touching[:20] or [np.zeros(len(plant.states))]
     return float(np.median([condition.standing(x, plant.stop_command)[barrier.name].margin for x in states]))
 
 
-def _no_room(barrier: Barrier, resting: list[Array], distance: float) -> str | None:
+def _no_room(barrier: Barrier, touching: list[Array], distance: float) -> str | None:
     plant = barrier.plant
+    states = plant.sample(np.random.default_rng(0), 200)[0]
     if barrier.sensed:
         return None
-    if not resting:
-        return (
-            "no state at rest touches it and meets the other barriers: it is redundant, or contradicts them"
-        )
-    edges = np.array(resting)
-    states = np.vstack([plant.sample(np.random.default_rng(0), 200)[0], (edges + edges[::-1]) / 2])
+    if touching:
+        states = np.vstack([states, (np.array(touching) + touching[::-1]) / 2])
     room = max(barrier.values(state).min() for state in states)
     if barrier.count > 1 and room <= distance:
         return (

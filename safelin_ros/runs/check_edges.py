@@ -22,8 +22,7 @@ class Edges:
         self._free = self._positions if condition.looks_ahead(barrier) and self._positions.any() else True
 
     def at_rest(self) -> list[Array]:
-        states = self._samples()
-        return [] if self._barrier.sensed else self._onto_edge(states * self._positions)
+        return self._onto_edge(self._samples() * self._positions)
 
     def moving(self) -> list[Array]:
         states, top, driven = (
@@ -51,7 +50,8 @@ class Edges:
         return self._condition.slack(self._condition.model.points(state, commands))[:, self._rows][:, row]
 
     def _samples(self) -> Array:
-        return self._plant.sample(np.random.default_rng(0), SAMPLES)[0]
+        """None for a sensed barrier, whose limits move with the robot."""
+        return self._plant.sample(np.random.default_rng(0), 0 if self._barrier.sensed else SAMPLES)[0]
 
     def _levels(self, state: Array) -> Array:
         condition = self._condition

@@ -61,14 +61,16 @@ class Condition:
             lookaheads = [self.lookahead(barrier) for barrier in self._active if self.looks_ahead(barrier)]
             self._longest = max([*lookaheads, self.plant.dt])
             self._shortest = min([*lookaheads, self._longest])
+        for barrier in self._active:
+            barrier.follow_model(self.model)
         self.set_noise(self._noise, self._persistent_noise)
 
     def eta_over(self, seconds: float) -> float:
         """The share of its distance from a limit that the robot may give up within `seconds`."""
-        return -math.expm1(-min(self.settings.decay_rate, self._fastest_decay) * seconds)
+        return -math.expm1(-min(self.settings.decay_rate, self._fastest_decay / self.hold) * seconds)
 
     def needed_lookahead(self) -> float:
-        return self.model.response.lookahead(self.model.confidence, self.top_speeds)
+        return self.model.response.lookahead(self.model.confidence, self.top_speeds, self.hold)
 
     def lookahead(self, barrier: Barrier) -> float:
         return barrier.lookahead or self.default_lookahead

@@ -136,7 +136,7 @@ class SafetyFilter:
         return self._limits.toward_stop(self.sent[-1])
 
     def _allowed(self, state: Array, target: Command) -> tuple[Box, str | None]:
-        """The commands to choose from, and the sensed barrier that keeps `target` out of them, if one does."""
+        """The commands to choose from, and any sensed barrier that keeps `target` out of them."""
         if target == self._stop and self.plant.velocity_commanded:
             return (self._toward_stop(),) * 2, None  # a parked robot never moves by itself
         condition, box, limiter = self.condition, self._limits.after(self.sent[-1]), None

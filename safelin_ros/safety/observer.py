@@ -1,6 +1,7 @@
 """Watching what each command did: the filter's own share of the learning."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from safelin_ros.errors import InputError
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.delay import DelayDetector
 from safelin_ros.learning.dynamics import STARTING_NOISE
-from safelin_ros.learning.pairing import CommandHistory, Transition, is_regular, one_step
+from safelin_ros.learning.pairing import STAMP_JITTER, CommandHistory, Transition, is_regular, one_step
 from safelin_ros.learning.residuals import ResidualTracker
 from safelin_ros.learning.screening import is_glitch, is_ignored
 from safelin_ros.safety.filter import LONGEST_DELAY, SafetyFilter, as_command, as_state
@@ -97,8 +98,9 @@ class Observer:
         acting = self._pair(state, command, next_state, max(1, round(gap)))
         if len(acting) <= self.condition.delay or not is_regular(gap, usual_gap):
             return None
-        if gap != 1.0:
-            next_state = one_step(self.plant, state, next_state, gap)
+        if abs(gap - 1) > STAMP_JITTER:
+            step = partial(self.dynamics.step, self.model.weights)
+            next_state = one_step(self.plant, state, next_state, gap, step, acting[self.condition.delay])
         return self._screen(state, acting, next_state)
 
     def _pair(self, state: Array, command: Any, next_state: Array, steps: int) -> Array:

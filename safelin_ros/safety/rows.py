@@ -112,9 +112,9 @@ class CurvedRows:
             plane = (first, *barrier.tangent(first[..., 0, :], self._lookahead))
             self._linearise(first, plane)
             # The level also turns with the barrier's own gradient: its Hessian times the velocity.
-            self._gradient[..., barrier.axes, :] += (
-                self._lookahead / self._plant.dt * (plane[2] - self._plane[2])
-            )
+            moved = first[..., 0, :] + self._plant.dt * self._plant.rate(first[..., 0, :])
+            turn = barrier.tangent(moved, self._lookahead)[1] - plane[2]
+            self._gradient[..., barrier.axes, :] += self._lookahead / self._plant.dt * turn
             self._size = np.abs(self._gradient)
         return self._level(after, *plane) - self._kept - errors @ self._size
 

@@ -121,6 +121,7 @@ class Supervisor:
         hold = min(max(1, math.ceil(usual_gap - 0.25)), LONGEST_HOLD)
         if hold != self.condition.hold:
             self.condition.hold = hold
+            self.condition.follow_ball()
             self.observer.apply()
         if sample is None or self.settings.monitor_only:
             return None

@@ -40,6 +40,7 @@ class Simulator:
     def reset(self) -> None:
         """Back to the initial state, time zero and the first plant. The noise goes on."""
         self.plant, self.state, self.steps = self._plants[0], self._start.copy(), 0
+        self.plant.restart()
         self.acting = self.plant.stop_command
         self._gust = np.zeros_like(self.state)
         self._actuator = Actuator(self.plant, self.settings, self._fault_rngs[0])

@@ -7,6 +7,7 @@ import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
+from safelin_ros.learning.model import LearnedModel
 from safelin_ros.plants import Plant
 from safelin_ros.plants.validation import trial_points, try_batched
 from safelin_ros.safety.barriers.shape import Shape
@@ -71,6 +72,9 @@ class Barrier:
     def command_limits(self, state: Array, lookahead: float, late: float) -> tuple[list[float], list[float]]:
         """For a sensed barrier: `(low, high)` around the stop command, which can next change in `late` s."""
         return self.plant.command_low.tolist(), self.plant.command_high.tolist()
+
+    def follow_model(self, model: LearnedModel) -> None:
+        """Called with every new ball, and after `own_rows`, for rows that depend on what was learned."""
 
     def follow(self, stamp: float, state: Array) -> None:
         """Called with every valid state, for a barrier that must place its sensor's readings."""
