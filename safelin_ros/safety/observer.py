@@ -130,11 +130,11 @@ class Observer:
                 "delay", f"commands act {1000 * delay * self.plant.dt:g} ms late: allowing for that"
             )
             return None
+        error = (change - predicted) / np.sqrt(1 + novelty)
         if is_ignored(self.dynamics, state, command, change, predicted, self.model.confidence.noise):
-            self._count_ignored()
+            self._count_ignored(next_state, error)
             return None
         self.ignored = 0
-        error = (change - predicted) / np.sqrt(1 + novelty)
         if self._skips(error):
             return None
         if self.tracker.update(error):
@@ -148,8 +148,13 @@ class Observer:
         self._glitches = self._glitches + 1 if glitch else 0
         return 0 < self._glitches <= 2
 
-    def _count_ignored(self) -> None:
+    def _count_ignored(self, state: Array, error: Array) -> None:
         self.ignored += 1
+        # With one joint stuck the others still move, and the filter must not count on it to cancel them.
+        moving = (np.abs(state) > 0.05 * self.plant.state_scale)[self.dynamics.driven].any()
+        if moving and self.ignored > 2 and not self.plant.mobile:  # two in a row may be a spike
+            self.tracker.update(error)
+            self.apply()
         if self.ignored >= IGNORED_STEPS:
             self.filter.promised = False
         if self.ignored == IGNORED_STEPS:
