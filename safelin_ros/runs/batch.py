@@ -1,8 +1,10 @@
 """Many seeded runs of one scenario, in parallel."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from asyncio import TimeoutError as WaitedTooLong
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +20,7 @@ from safelin_ros.safety.decision import Status
 from safelin_ros.scenario import Scenario
 
 CONFIDENCE = 0.95
+CLUSTER_WAIT = 30  # [s] for the scheduler to answer, and for its first worker
 
 
 class Run(NamedTuple):
@@ -76,21 +79,20 @@ def run_batch(
     seeds = list(seeds)
     # Workers build the scenario themselves: a user's classes live in modules that they cannot import by name.
     document = scenario.settings.model_dump(mode="json", exclude_unset=True)
-    calls = (delayed(_run)(document, scenario.path, seed, ball, duration, baseline) for seed in seeds)
-    with _workers(min(jobs or cpu_count(), len(seeds)), scheduler):
-        runs = Parallel(return_as="generator")(calls)
-        return Batch(
-            list(tqdm(runs, total=len(seeds), unit="run", leave=False, disable=None if progress else True))
-        )
+    run = partial(_run, document, scenario.path, ball, duration, baseline)
+    runs = _locally(run, seeds, jobs) if scheduler is None else _on_cluster(run, seeds, scheduler)
+    return Batch(
+        list(tqdm(runs, total=len(seeds), unit="run", leave=False, disable=None if progress else True))
+    )
 
 
 def _run(
     document: dict[str, Any],
     path: Path | None,
-    seed: int,
     ball: Ball | None,
     duration: float | None,
     baseline: Baseline | None,
+    seed: int,
 ) -> Run:
     record = Loop(Scenario(document, path), seed, ball, baseline).run(duration=duration, detail=False)
     verdict = judge(record)
@@ -98,19 +100,28 @@ def _run(
     return Run(seed, verdict.grade, verdict.reasons, record.crossed, record.closest, *shares)
 
 
-@contextmanager
-def _workers(jobs: int, scheduler: str | None) -> Iterator[None]:
-    if scheduler is None:
-        with parallel_config("loky", n_jobs=jobs, inner_max_num_threads=1):
-            yield
-        return
+def _locally(run: Callable[[int], Run], seeds: list[int], jobs: int | None) -> Iterator[Run]:
+    with parallel_config("loky", n_jobs=min(jobs or cpu_count(), len(seeds)), inner_max_num_threads=1):
+        yield from Parallel(return_as="generator")(map(delayed(run), seeds))
+
+
+def _on_cluster(run: Callable[[int], Run], seeds: list[int], address: str) -> Iterator[Run]:
+    """Not through joblib's Dask backend, which ignores a cluster of one thread and runs everything here."""
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise InputError("--scheduler needs Dask: install safelin_ros with its `dask` extra") from None
     try:
-        client = Client(scheduler)
+        client = Client(address, timeout=CLUSTER_WAIT)
     except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
-    with client, parallel_config("dask", n_jobs=-1):
-        yield
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CLUSTER_WAIT)
+            for future in client.map(run, seeds, pure=False):
+                yield future.result()
+        except (OSError, WaitedTooLong, ImportError, RuntimeError, CancelledError, KilledWorker) as error:
+            raise InputError(
+                f"the Dask cluster at {address} could not run the batch ({error}): it needs a worker, and "
+                "this release of safelin_ros on each worker and on the scheduler"
+            ) from error

@@ -67,7 +67,11 @@ def approaches(closest: Mapping[str, float]) -> str:
 
 
 def as_text(title: str, words: Mapping[str, str], notes: list[str]) -> str:
-    """For a terminal. Control characters, which a recording could use to drive it, are replaced."""
     width = max(map(len, words), default=0)
     lines = [title, *(f"  {name:<{width}}  {text}" for name, text in words.items()), *notes]
-    return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+    return "\n".join(map(printable, lines))
+
+
+def printable(text: str) -> str:
+    """Without control characters, by which a name in a recording could drive a terminal or break XML."""
+    return "".join(character if character.isprintable() else "?" for character in text)

@@ -10,14 +10,13 @@ from rosbags.serde import SerdeError
 
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
-from safelin_ros.messages.events import EVENT_SUFFIX
+from safelin_ros.messages.events import EVENT_SUFFIX, RUN_COMPLETE
 from safelin_ros.messages.fields import read_stamp
 from safelin_ros.messages.numbers import Numbers
 from safelin_ros.runs.recording.reader import BagReader
 from safelin_ros.runs.recording.types import message_types
 
 STRING, DIAGNOSTICS = "std_msgs/msg/String", "diagnostic_msgs/msg/DiagnosticArray"
-RUN_COMPLETE = "the run is complete"  # the simulator's last word on /diagnostics
 TYPES = {"safety": Numbers.type, "truth": Numbers.type, "scenario": STRING, "diagnostics": DIAGNOSTICS}
 
 

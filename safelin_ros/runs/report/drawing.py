@@ -1,15 +1,18 @@
 """What the charts share: panels, thinned lines and limits."""
 
 import io
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from safelin_ros.arrays import Array
+from safelin_ros.runs.facts import printable
 
 BLUE, ORANGE, GREY, RED, GREEN = "#0b66b3", "#e08a00", "#7d8590", "#c62828", "#2e7d32"
 WIDTH, PANEL_HEIGHT = 9.6, 1.75  # [in]
@@ -43,7 +46,7 @@ def panels(titles: Sequence[str], x_label: str = "time [s]") -> tuple[Figure, li
 
 def plain(text: str) -> str:
     """A name that Matplotlib will draw as it is, and not as mathematics."""
-    return text[:60].replace("$", r"\$")
+    return printable(text[:60]).replace("$", r"\$")
 
 
 def line(axes: Axes, times: Array, values: Array, color: str, label: str, **style: Any) -> None:
@@ -88,5 +91,8 @@ def encoded(figure: Figure, kind: str) -> bytes:
             fontsize=9,
         )
     file = io.BytesIO()
-    figure.savefig(file, format=kind, dpi=100)
+    # SVG text is left to the browser, which has fonts for every script.
+    with rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(file, format=kind, dpi=100)
     return file.getvalue()

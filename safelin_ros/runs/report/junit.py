@@ -1,13 +1,12 @@
 """The JUnit file that a CI server reads."""
 
-import re
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
+from safelin_ros.runs.facts import printable
 from safelin_ros.runs.verdict import Check, Grade
 
 _TAGS = {Grade.FAILED: "failure", Grade.INCONCLUSIVE: "error"}
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def junit(name: str, checks: Sequence[Check], seconds: float) -> bytes:
@@ -29,5 +28,4 @@ def junit(name: str, checks: Sequence[Check], seconds: float) -> bytes:
 
 
 def _clean(text: str) -> str:
-    """ElementTree writes control characters as they are, and no XML parser accepts them."""
-    return _NOT_XML.sub("\ufffd", text)
+    return "\n".join(map(printable, text.split("\n")))
