@@ -29,6 +29,14 @@ def test_logs_add_up_but_one_that_is_named_twice_counts_once(log, tmp_path):
     assert counts == [197, 394]
 
 
+def test_a_recorded_run_can_be_fitted(tmp_path):
+    overrides = ["--set", "policy={type: random}", "--set", "simulator.duration=4"]
+    assert main(["sim", "pendulum", "--out", str(tmp_path / "run"), *overrides]) == 0
+    result = safelin_fit("pendulum", [tmp_path / "run"], tmp_path / "m.npz")
+    assert result["delay"]["steps"] == 0
+    assert result["commands"]["torque"]["gain"] == pytest.approx(0.333 / 0.6, abs=0.05)
+
+
 @pytest.mark.parametrize("name", ["log.csv", "link.npz", "notes.txt", "."])
 def test_out_replaces_nothing_but_a_model(log, tmp_path, name, capsys):
     (tmp_path / "link.npz").symlink_to(log)

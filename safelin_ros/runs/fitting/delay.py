@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from safelin_ros.arrays import Array
 from safelin_ros.learning.dynamics import Dynamics
@@ -17,6 +18,7 @@ LARGEST_SAMPLE = 4000
 FEWEST_SAMPLES = 30
 SIGNIFICANT = 3.5  # standard errors
 WORTHWHILE = 0.01  # share of the variance; in a long log even a trifle is significant
+WIDEST_GROUP = 3  # delays that fit alike; with more, the stated one has not been confirmed
 SPIKE = 6.0  # times what a full command does
 
 
@@ -130,19 +132,18 @@ def _plausible(costs: Array) -> Array:
 
 
 def _choose(costs: Array, forward: Array, stated: int) -> Delay:
+    """A periodic command fits as well a period later, or half a period if the motor may run backwards.
+
+    So the earliest group of plausible delays is taken, among those in which commands act forward.
+    """
     plausible, longest = _plausible(costs), len(costs) - 1
-    # Half a period later, a square wave fits as well if the motor is taken to run backwards.
-    plausible = np.append(plausible & forward if (plausible & forward).any() else plausible, False)
-    # A periodic command fits as well one period later, so the earliest group of delays is taken.
-    low = high = stated if plausible[stated] else int(plausible.argmax())
-    while plausible[low - 1]:
-        low -= 1
-    while plausible[high + 1]:
-        high += 1
-    if plausible[stated] and high - low > 2:
-        return Delay(stated, (low, high), longest, False)
-    steps = stated if plausible[stated] else low + int(np.nanmean(costs[low : high + 1], axis=1).argmin())
-    return Delay(steps, (low, high), longest, True)
+    likely = plausible & forward if (plausible & forward).any() else plausible
+    groups = ndimage.label(plausible)[0]
+    group = np.flatnonzero(groups == groups[stated if likely[stated] else likely.argmax()])
+    ends = int(group[0]), int(group[-1])
+    if stated in group:
+        return Delay(stated, ends, longest, len(group) <= WIDEST_GROUP)
+    return Delay(int(group[np.nanmean(costs[group], axis=1).argmin()]), ends, longest, True)
 
 
 def _excess(costs: Array, other: Array) -> tuple[float, float]:

@@ -9,6 +9,7 @@ from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
 from safelin_ros.learning.ball import SAMPLES_TO_TRUST_NOISE, Ball
 from safelin_ros.learning.confidence import ConfidenceSet
+from safelin_ros.learning.response import LEAST_GAIN
 from safelin_ros.runs.fitting.delay import Delay, find_delay, longest_delay, stated_delay
 from safelin_ros.runs.fitting.quality import CommandUse, HeldOut, command_use, held_out
 from safelin_ros.runs.fitting.samples import Samples, learn
@@ -45,17 +46,27 @@ def fit_logs(scenario: Scenario, logs: Sequence[Log]) -> Fit:
         reasons = "".join(f"; {count} {reason}" for reason, count in left_out.items())
         raise InputError(
             f"only {len(samples)} steps can be used, and a fit needs {SAMPLES_TO_TRUST_NOISE}{reasons}. "
-            "Log the robot for longer, while it follows commands within the limits"
+            "Check the logs' units, or log the robot for longer while it follows its commands"
         )
     ball = learn(scenario, samples, delay.steps * dynamics.plant.dt if delay.measured else None)
     uses = command_use(dynamics, ConfidenceSet(dynamics, ball, scenario.settings.safety.delta), samples)
     for name, use in zip(dynamics.plant.commands, uses, strict=True):
-        if use.gain + use.doubt < 0:
-            raise InputError(
-                f"in the logs, '{name}' moves the robot the opposite way to the plant's model, so the filter "
-                "would brake the wrong way. Check the signs of that command and of the states"
-            )
+        _check_effect(name, use)
     return Fit(ball, steps, delay, left_out, held_out(scenario, samples), uses)
+
+
+def _check_effect(name: str, use: CommandUse) -> None:
+    """The filter would brake the wrong way, or take full speed for safe."""
+    if use.gain + use.doubt < 0:
+        raise InputError(
+            f"in the logs, '{name}' moves the robot the opposite way to the plant's model. Check the signs "
+            "of that command and of the states"
+        )
+    if use.gain + use.doubt < LEAST_GAIN:
+        raise InputError(
+            f"in the logs, '{name}' has less than {LEAST_GAIN:.0%} of the effect that the plant's model "
+            "gives it. Check that the drive was on, the logs' columns and units, and plant.parameters"
+        )
 
 
 def _left_out(steps: Sequence[Steps], verdicts: Array) -> dict[str, int]:

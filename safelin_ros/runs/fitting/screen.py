@@ -25,6 +25,8 @@ LARGEST_SAMPLE = 20_000
 NEIGHBOURS = 21  # steps that say what noise is usual
 COMMON = 1 / 3
 LIMIT_SLACK = 0.02  # of a command's range: a measured torque overshoots its limit
+STILL = 0.03  # of the usual range of a speed
+LEAST_FOLLOWED = 0.25  # of the predicted change
 STOPPING_TIME = 0.5  # [s]
 
 
@@ -42,6 +44,7 @@ def screen(scenario: Scenario, samples: Samples) -> Array:
     for _ in range(ROUNDS):
         missed = samples.predictions(dynamics, weights)[1] / samples.counts[:, None]
         ignored = is_ignored(dynamics, samples.states, samples.commands, change, change - missed, noise)
+        ignored |= _held_still(dynamics, samples, change, change - missed, noise)
         ignored = _with_lead_in(ignored, round(STOPPING_TIME / dynamics.plant.dt / samples.counts.mean()))
         verdicts[rows] = np.select([ignored, _glitches(dynamics, missed)], [IGNORED, GLITCH], KEPT)
         kept = verdicts[rows] == KEPT
@@ -76,6 +79,25 @@ def _without_a_model(dynamics: Dynamics, samples: Samples) -> Array:
     wild = (change > WILDEST * (dynamics.authority + plant.dt * plant.state_scale)).any(axis=1)
     unknown = np.isnan(commands).any(axis=1)
     return np.select([unknown, beyond, frozen, wild], [UNKNOWN, BEYOND, FROZEN, GLITCH], KEPT)
+
+
+def _held_still(dynamics: Dynamics, samples: Samples, change: Array, predicted: Array, noise: Array) -> Array:
+    """Standstills through which the robot did not follow, though no single step is large enough to tell.
+
+    Over each, the actual change is regressed on the predicted one. Its mean is taken out first, as a wrong
+    model also predicts motion for a robot that rests against a load.
+    """
+    driven = dynamics.driven
+    least_motion = STILL * dynamics.plant.state_scale
+    still = long_runs((np.abs(samples.ends) < least_motion)[:, driven].all(axis=1), IGNORED_STEPS)
+    labels = ndimage.label(still)[0]
+    sizes, held = np.maximum(np.bincount(labels), 1), np.zeros_like(still)
+    for actual, expected, least in zip(change.T[driven], predicted.T[driven], noise[driven], strict=True):
+        expected = expected - (np.bincount(labels, expected) / sizes)[labels]
+        square, cross = np.bincount(labels, expected**2), np.bincount(labels, expected * actual)
+        scatter = np.maximum(np.bincount(labels, actual**2) / sizes, least**2)
+        held |= (cross + 3 * np.sqrt(scatter * square) < LEAST_FOLLOWED * square)[labels]
+    return still & held
 
 
 def _with_lead_in(ignored: Array, steps: int) -> Array:

@@ -1,11 +1,12 @@
 """A ROS 1 bag, or a ROS 2 bag in MCAP or sqlite3, as a log."""
 
 from array import array
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rosbags.highlevel import AnyReader
+from rosbags import rosbag1
 from rosbags.typesys import Stores, get_typestore
 
 from safelin_ros.arrays import Array
@@ -15,7 +16,9 @@ from safelin_ros.messages.command import command_format
 from safelin_ros.messages.fields import read_stamp
 from safelin_ros.messages.state import state_format
 from safelin_ros.plants import Plant
-from safelin_ros.runs.logs.log import MAX_ROWS, Log, steady, usable
+from safelin_ros.runs.logs.log import Log, steady, usable
+from safelin_ros.runs.recording.reader import BagReader, Raw, Wanted, locate_bag
+from safelin_ros.runs.recording.types import message_types
 from safelin_ros.scenario.ros import Topics
 
 OWN_TOPICS = ("safety", "estimate", "truth", "transition", "ball")  # they share types with state and command
@@ -23,49 +26,63 @@ RACE = 0.05  # of the time between states: a recorder may get the answer this lo
 
 
 def read_bag(path: Path, plant: Plant, topics: Topics) -> Log:
-    try:
-        # Bags from Humble and before do not carry their message definitions.
-        with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
-            command_types = {command_format(plant, kind).type for kind in ("Twist", "TwistStamped")}
-            state = _connections(reader, "state", topics, {state_format(plant).type})
-            command = _connections(reader, "command", topics, command_types)
-            if sum(connection.msgcount for connection in state + command) > MAX_ROWS:
-                raise InputError(f"has more than the limit of {MAX_ROWS} states and commands: split it")
-            states, commands = _series(reader, state, command, plant)
-    except InputError:
-        raise
-    except Exception as error:  # each storage and compression has errors of its own
-        raise InputError(
-            f"cannot be read as a bag ({error}). If the recording was cut short, repair it with "
-            "`ros2 bag reindex`, `mcap recover` or `rosbag reindex`"
-        ) from error
+    path = path if _is_ros1(path) else locate_bag(path)
+    listed = _topics(path)
+    command_types = {command_format(plant, kind).type for kind in ("Twist", "TwistStamped")}
+    state = _choose(listed, "state", topics, {state_format(plant).type})
+    command = _choose(listed, "command", topics, command_types)
+    states, commands = _series(path, plant, state, command, command_types)
     if not len(states) or not np.isfinite(states).all(axis=1).any():
         names = ", ".join(state_format(plant).names)
-        raise InputError(
-            f"no message on {state[0].topic} has all of {names}, with velocities: see plant.joints"
-        )
+        raise InputError(f"no message on {state} has all of {names}, with velocities: see plant.joints")
     if not len(commands):
-        raise InputError(
-            f"no message on {command[0].topic} has one value for each of {', '.join(plant.commands)}"
-        )
+        raise InputError(f"no message on {command} has one value for each of {', '.join(plant.commands)}")
     arrivals, stamps = states[:, 0], states[:, 1]
     times = steady(stamps if np.ptp(stamps) > 0 else arrivals)
     return Log(
         path.name,
-        f"{state[0].topic}, {command[0].topic}",
+        f"{state}, {command}",
         *usable(times, states[:, 2:]),
         *usable(_on_state_clock(commands[:, 0], arrivals, times), commands[:, 1:], keep_last=True),
     )
 
 
-def _connections(reader: AnyReader, role: str, topics: Topics, types: set[str]) -> list[Any]:
-    """Those of the scenario's topic, in any one namespace; or else of the only topic that could be it."""
+def _is_ros1(path: Path) -> bool:
+    return path.suffix == ".bag" and path.is_file()
+
+
+def _messages(path: Path, wanted: Wanted) -> Iterator[Raw]:
+    if not _is_ros1(path):
+        yield from BagReader(path).messages(wanted)
+        return
+    try:
+        with rosbag1.Reader(path) as reader:
+            if chosen := [each for each in reader.connections if wanted(each.topic, each.msgtype)]:
+                for each, time, raw in reader.messages(chosen):
+                    yield each.topic, each.msgtype, time, raw
+    except Exception as error:  # each compression has errors of its own
+        raise InputError(f"cannot be read ({error}). If it was cut short, run `rosbag reindex`") from error
+
+
+def _topics(path: Path) -> set[tuple[str, str]]:
+    """Each topic with its type. No message is decoded."""
+    listed = set()
+
+    def note(topic: str, kind: str) -> bool:
+        listed.add((topic, kind))
+        return False
+
+    next(_messages(path, note), None)
+    return listed
+
+
+def _choose(listed: set[tuple[str, str]], role: str, topics: Topics, types: set[str]) -> str:
+    """The scenario's topic, in any one namespace; or else the only topic that could be it."""
 
     def named(name: str) -> set[str]:
         return {topic for topic in fitting if f"/{topic}".endswith("/" + name.strip("/"))}
 
-    fitting = {each.topic for each in reader.connections if each.msgtype in types and each.msgcount}
-    name = getattr(topics, role)
+    fitting, name = {topic for topic, kind in listed if kind in types}, getattr(topics, role)
     others = fitting.difference(*map(named, (topics.nominal_command, *OWN_TOPICS)))
     found = {topic for topic in fitting if topic.strip("/") == name.strip("/")} or named(name) or others
     if len(found) != 1:
@@ -74,17 +91,25 @@ def _connections(reader: AnyReader, role: str, topics: Topics, types: set[str]) 
             f"has no single topic '{name}' for the {role}. Its {kinds} topics: "
             f"{', '.join(sorted(fitting)) or 'none'}. Name one with --set ros.topics.{role}=TOPIC"
         )
-    return [each for each in reader.connections if each.topic in found and each.msgtype in types]
+    return found.pop()
 
 
-def _series(reader: AnyReader, state: list[Any], command: list[Any], plant: Plant) -> tuple[Array, Array]:
+def _series(path: Path, plant: Plant, state: str, command: str, types: set[str]) -> tuple[Array, Array]:
     """Rows of `[arrival, stamp, *state]`, and of `[arrival, *command]`."""
     state_form, command_form = state_format(plant), command_format(plant)
-    states, commands, start, topic = array("d"), array("d"), reader.start_time, state[0].topic
-    for connection, nanoseconds, raw in reader.messages(state + command):
-        message: Any = reader.deserialize(raw, connection.msgtype)
+    wanted = {(state, state_form.type), *((command, kind) for kind in types)}
+    ros1 = _is_ros1(path)
+    store = get_typestore(Stores.ROS1_NOETIC) if ros1 else message_types()
+    decode = store.deserialize_ros1 if ros1 else store.deserialize_cdr
+    states, commands, start = array("d"), array("d"), None
+    for topic, kind, nanoseconds, raw in _messages(path, lambda *each: each in wanted):
+        try:
+            message: Any = decode(raw, kind)
+        except Exception as error:  # the decoder is generated code, and checks little
+            raise InputError(f"a message on {topic} is damaged ({error})") from error
+        start = nanoseconds if start is None else start
         arrival = (nanoseconds - start) * 1e-9
-        if connection.topic != topic:
+        if kind != state_form.type:
             if len(values := command_form.read(message)) == len(plant.commands):
                 commands.extend((arrival, *values))
         elif state_form.concerns(message):

@@ -25,7 +25,9 @@ class Source(NamedTuple):
 
 def wanted_columns(plant: Plant, options: Iterable[str] = ()) -> dict[str, str]:
     """The heading of the time, each state and each command. Each option is `name=heading`."""
-    wanted = {name: name for name in (TIME, *plant.states, *plant.commands)}
+    # A joint's name stands for its position and for its command alike.
+    commands = (f"{name}_command" if name in plant.states else name for name in plant.commands)
+    wanted = {name: name for name in (TIME, *plant.states, *commands)}
     for option in options:
         name, _, heading = (part.strip() for part in option.partition("="))
         if not heading:

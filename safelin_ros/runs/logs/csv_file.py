@@ -13,9 +13,10 @@ from safelin_ros.plants import Plant
 from safelin_ros.runs.logs.cells import Cells
 from safelin_ros.runs.logs.columns import TIME
 from safelin_ros.runs.logs.header import Header, read_header
-from safelin_ros.runs.logs.log import MAX_ROWS, Log, steady, usable
+from safelin_ros.runs.logs.log import Log, steady, usable
 
-MAX_BYTES = 2**31
+MAX_BYTES = 2**30
+MAX_ROWS = 20_000_000
 CELLS_PER_CHUNK = 2_000_000
 
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from safelin_ros.arrays import Array
 
-MAX_ROWS = 20_000_000
 BREAK = 1000.0  # [s]: stands for a clock jump. Longer than any step or delay, so nothing pairs across it.
 
 

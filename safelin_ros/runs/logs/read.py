@@ -20,7 +20,7 @@ def read_log(path: str | Path, scenario: Scenario, columns: Iterable[str] = ()) 
         if path.is_dir() or path.suffix in BAG_SUFFIXES or path.name == "metadata.yaml":
             from safelin_ros.runs.logs.bag import read_bag
 
-            return read_bag(_bag_at(path), scenario.plant, scenario.settings.ros.topics)
+            return read_bag(path, scenario.plant, scenario.settings.ros.topics)
         from safelin_ros.runs.logs.csv_file import read_csv
 
         return read_csv(path, scenario.plant, wanted)
@@ -28,19 +28,3 @@ def read_log(path: str | Path, scenario: Scenario, columns: Iterable[str] = ()) 
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-
-
-def _bag_at(path: Path) -> Path:
-    """A folder stands for the ROS 2 bag that it is, or for the one bag in it."""
-    if not path.is_dir():
-        return path.parent if path.name == "metadata.yaml" else path
-    if (path / "metadata.yaml").is_file():
-        return path
-    inside = [
-        entry
-        for entry in path.iterdir()
-        if entry.suffix in BAG_SUFFIXES or (entry / "metadata.yaml").is_file()
-    ]
-    if len(inside) != 1:
-        raise InputError(f"is a folder with {len(inside)} bags in it: name each log")
-    return inside[0]

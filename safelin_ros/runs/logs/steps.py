@@ -23,8 +23,8 @@ class Steps:
         self.log, self._dt = log, dynamics.plant.dt
         if len(log.states) < 3 or not len(log.commands):
             raise InputError(
-                f"{log.name} has {len(log.states)} complete states and {len(log.commands)} commands: too few. "
-                f"Check that none of these is empty, and that the time advances: {log.source}"
+                f"{log.name} has {len(log.states)} complete states and {len(log.commands)} commands: too "
+                f"few. Check that none of these is empty, and that the time advances: {log.source}"
             )
         rows = tick_rows(log, self._dt, dynamics.driven)
         self._ticks = log.state_times[rows]

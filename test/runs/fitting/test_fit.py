@@ -98,6 +98,19 @@ def test_a_robot_that_is_held_for_most_of_the_log_does_not_teach_that_commands_d
     assert [use.gain for use in result.commands] == pytest.approx([ROBOT_GAIN] * 2, rel=0.03)
 
 
+@pytest.mark.parametrize("jitter", [0.0, 0.02, 0.05])
+def test_a_pendulum_whose_brake_is_on_for_most_of_the_log_keeps_its_true_gain(jitter):
+    held = np.tile(ROWS, (2, 1))
+    held[:, 0], held[:, 1] = 16.0 + 0.02 * np.arange(len(held)), ROWS[-1, 1]
+    held[:, 2] = np.random.default_rng(0).normal(0, jitter, len(held))
+    assert_true_model(fit(np.vstack([ROWS, held])))
+
+
+def test_a_log_in_which_the_robot_never_answered_is_refused():
+    with pytest.raises(InputError, match="ignored its command"):
+        fit(ROWS * [1, 0, 0, 1])
+
+
 def test_states_slower_than_dt_give_the_true_lag_and_noise():
     policy, ticks = ROBOT.policy(), lambda time: round(time / 0.05) // 3 * 0.15
     result = fit(drive(ROBOT, lambda time, state: policy.act(ticks(time), state), 60.0)[::3], ROBOT)

@@ -67,7 +67,7 @@ def assert_same_steps(path, scenario, rows):
 @pytest.mark.parametrize("name", ["one.bag", "mcap", "sqlite"])
 def test_each_format_gives_the_steps_and_the_delay_that_were_recorded(tmp_path, name):
     bag = write_bag(tmp_path / name, PENDULUM.plant, ROWS)
-    for path in [tmp_path, bag, *(bag.iterdir() if bag.is_dir() else [])]:
+    for path in [bag, *(bag.iterdir() if bag.is_dir() else [])]:
         assert_same_steps(path, PENDULUM, ROWS)
     assert fit_logs(PENDULUM, [read_log(bag, PENDULUM)]).ball.delay == pytest.approx(0.04)
 
@@ -100,10 +100,18 @@ def test_a_bag_of_other_joints_is_refused(tmp_path):
         read_log(bag, Scenario.load("pendulum", ["plant.joints=[elbow]"]))
 
 
-@pytest.mark.parametrize("name", ["one.bag", "mcap", "sqlite"])
+@pytest.mark.parametrize("name", ["one.bag", "sqlite"])
 def test_a_bag_that_was_cut_short_is_refused_with_how_to_repair_it(tmp_path, name):
     bag = write_bag(tmp_path / name, PENDULUM.plant, ROWS)
     file = max(bag.iterdir(), key=lambda file: file.stat().st_size) if bag.is_dir() else bag
     file.write_bytes(file.read_bytes()[:9000])
-    with pytest.raises(InputError, match=r"cannot be read as a bag.*reindex"):
+    with pytest.raises(InputError, match="reindex"):
         read_log(bag, PENDULUM)
+
+
+def test_an_mcap_recording_that_was_never_closed_is_read(tmp_path):
+    bag = write_bag(tmp_path / "mcap", PENDULUM.plant, ROWS)
+    (bag / "metadata.yaml").unlink()
+    (file,) = bag.iterdir()
+    file.write_bytes(file.read_bytes()[:-50])
+    assert_same_steps(bag, PENDULUM, ROWS)

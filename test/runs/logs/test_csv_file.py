@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from safelin_ros import InputError
 from safelin_ros.runs.logs import csv_file
+from safelin_ros.runs.logs.columns import wanted_columns
 from safelin_ros.runs.logs.read import read_log
 from safelin_ros.scenario import Scenario
 
@@ -102,3 +105,10 @@ def test_line_numbers_count_on_through_the_chunks(read, monkeypatch):
     monkeypatch.setattr(csv_file, "CELLS_PER_CHUNK", 8)
     with pytest.raises(InputError, match="line 6: 'x'"):
         read(CLEAN + "0.06,0,0,0\n0.08,x,0,0\n0.1,0,0,0\n")
+
+
+def test_a_joints_position_is_not_read_as_its_command(tmp_path):
+    (tmp_path / "arm.csv").write_text("time,elbow,elbow_velocity,elbow_command\n0,1,2,3\n")
+    plant = SimpleNamespace(states=("elbow", "elbow_velocity"), commands=("elbow",))
+    log = csv_file.read_csv(tmp_path / "arm.csv", plant, wanted_columns(plant))
+    assert (log.states.tolist(), log.commands.tolist()) == ([[1, 2]], [[3]])
