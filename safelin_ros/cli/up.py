@@ -86,9 +86,7 @@ def _plan(arguments: argparse.Namespace, folder: Path) -> Stack:
         out=arguments.out or folder,
         **details,
     )
-    for name, value in stack.environment().items():
-        os.environ.pop(name, None)
-        os.environ.update({name: value} if value else {})
+    stack.confine()
     if read_settings(stack.scenario, stack.overrides).plant.urdf != DESCRIPTION:
         return stack
     from safelin_ros.nodes.description import fetch_description

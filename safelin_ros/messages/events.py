@@ -5,6 +5,7 @@ from typing import Any
 from safelin_ros.safety.supervisor import Event
 
 EVENT_SUFFIX = ": last event"
+RUN_COMPLETE = "the run is complete"  # the simulator's last word
 
 
 def event_values(event: Event) -> dict[str, str]:

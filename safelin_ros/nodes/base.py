@@ -26,6 +26,7 @@ class Health(NamedTuple):
     level: bytes
     text: str
     values: Mapping[str, Any] = {}
+    concern: str | None = None  # the part of `text` that is worth a line in the log; by default all of it
 
 
 class ScenarioNode(LoopedNode):
@@ -45,7 +46,7 @@ class ScenarioNode(LoopedNode):
     def __init__(self, name: str) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", qos.EVERY)
-        self._logged = Health(OK, "")
+        self._logged = ""
         given = parameters.take_given(self)
         self.options = {
             key: parameters.own_value(given, key, default) for key, (default, _) in self.OPTIONS.items()
@@ -84,9 +85,10 @@ class ScenarioNode(LoopedNode):
         health = self.health()
         self.publish_health("", health)
         tell_parent(text=health.text, **health.values)
-        if health.level != OK and health.text != self._logged.text:
-            self.get_logger().warning(health.text)
-        self._logged = health
+        concern = "" if health.level == OK else health.text if health.concern is None else health.concern
+        if concern and concern != self._logged:
+            self.get_logger().warning(concern)
+        self._logged = concern
 
     def publish_health(self, suffix: str, health: Health) -> None:
         status = DiagnosticStatus(

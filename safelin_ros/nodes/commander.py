@@ -8,6 +8,7 @@ import numpy as np
 from safelin_ros.arrays import Array
 from safelin_ros.messages.command import command_format
 from safelin_ros.nodes.base import ScenarioNode
+from safelin_ros.safety.limits import CommandLimits
 
 REPEATS = 3  # of the last stop command, as the process will not be there to resend a lost one
 
@@ -19,6 +20,7 @@ class Commander:
         settings = node.scenario.settings
         self.plant, self._clock = node.plant, node.get_clock()
         self.format = command_format(node.plant, settings.ros.command_type)
+        self._limits = CommandLimits(node.plant)
         self.last: Array | None = None
         self.publisher = None
         if not settings.safety.monitor_only:
@@ -37,8 +39,8 @@ class Commander:
 
     def step_toward_stop(self) -> bool:
         """Send the stop command, or the next step of the ramp to it. Returns whether it has been reached."""
-        stop, step = self.plant.stop_command, self.plant.command_step
-        command = stop if self.last is None else np.clip(stop, self.last - step, self.last + step)
+        stop = self.plant.stop_command
+        command = stop if self.last is None else np.array(self._limits.toward_stop(self.last.tolist()))
         self.send(command)
         return bool((command == stop).all())
 

@@ -120,5 +120,7 @@ class FilterNode(ScenarioNode):
         inputs = {"state": self.states.type, "nominal_command": self.nominals.type}
         if self.supervisor.sensed:
             inputs["scan"] = SCAN_TYPE
+        if "plant_simulator" in self.options["peers"]:
+            wiring.only_simulated(self)
         commands = self.commander.publisher is not None
         self._wiring_faults = wiring.faults(self, inputs, self.commander.format.type if commands else None)

@@ -24,7 +24,8 @@ class Markers:
         self._supervisor = supervisor
         self._publisher = node.outlet(MarkerArray, "markers")[0]
         self.frame = node.scenario.settings.ros.fixed_frame
-        self._default_frame = node.scenario.settings.ros.base_frame
+        urdf = getattr(node.plant, "urdf", None)
+        self._default_frame = urdf.root if urdf else node.scenario.settings.ros.base_frame
         node.every(PERIOD, self._publish, node.patience)
 
     def _publish(self) -> None:

@@ -11,6 +11,7 @@ from std_srvs.srv import Trigger
 
 from safelin_ros.arrays import Array
 from safelin_ros.messages.command import command_format
+from safelin_ros.messages.events import RUN_COMPLETE
 from safelin_ros.messages.fields import write_time
 from safelin_ros.messages.numbers import Truths
 from safelin_ros.messages.scan import SCAN_TYPE, write_scan
@@ -79,6 +80,12 @@ class SimulatorNode(ScenarioNode):
             action = self.simulator.settings.missing_command
             return Health(WARN, f"no commands are arriving (missing_command: {action})", values)
         return Health(OK, "simulating in lockstep" if self.lockstep else "simulating in real time", values)
+
+    def close(self) -> None:
+        """Tell the controller's side that this is the end and no cut link; several times, as links lose."""
+        for _ in range(5 * self.finished):
+            self.publish_health("", Health(OK, RUN_COMPLETE))
+            time.sleep(0.02)
 
     def missing_peers(self) -> list[str]:
         topics = (self.topics.state, "transition", "heartbeat", "truth")

@@ -24,7 +24,8 @@ class RealTimePace:
     def __init__(self, node: FilterNode) -> None:
         self.node, plant, topics = node, node.plant, node.topics
         self._heartbeat = Heartbeat(node, node.commander)
-        self._unverified = "plant_simulator" in node.options["peers"]
+        self._unverified = self._simulated = "plant_simulator" in node.options["peers"]
+        self._listeners = 0  # of `command`, when the simulator was last seen to be alone
         self._nominals = node.inbox(node.nominals.type, topics.nominal_command, qos.NEWEST)
         self._balls = node.inbox(Balls.type, "ball", qos.LATCHED)
         # Several publishers may share a JointState topic, so the newest message need not be ours.
@@ -60,15 +61,22 @@ class RealTimePace:
 
     def _on_state(self, message: Any) -> None:
         node = self.node
-        if self._unverified:
-            self._unverified = not wiring.only_simulated(node)
-            if self._unverified:
-                return
+        if self._simulated and not self._verify():
+            return
         for newer in self._states:  # after a hold-up, a backlog would get commands meant for the past
             message = newer if node.states.concerns(newer) else message
         now = self._wake()
         if node.on_state(now, message) is not None:
             self._timer.due = now + 1.5 * node.plant.dt
+
+    def _verify(self) -> bool:
+        """A robot may be discovered late, so look again whenever someone new hears our commands."""
+        publisher = self.node.commander.publisher
+        listeners = publisher.get_subscription_count() if publisher else 0
+        if self._unverified or listeners != self._listeners:
+            if wiring.only_simulated(self.node):
+                self._unverified, self._listeners = False, listeners
+        return not self._unverified
 
     def _on_scan(self, message: Any) -> None:
         self.node.on_scan(time.monotonic(), message)

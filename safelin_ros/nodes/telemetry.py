@@ -86,7 +86,8 @@ class Telemetry:
         troubled = self._counts and decision.status in (Status.STOPPED, Status.INFEASIBLE)
         overdue = not self._counts and time.monotonic() - self._started > START_TIME
         level = ERROR if errors or troubled else WARN if warnings or overdue else OK
-        return Health(level, "; ".join([text, *errors, *warnings]), self._figures())
+        concerns = [*errors, *warnings]  # a stop is an event, and is logged as one
+        return Health(level, "; ".join([text, *concerns]), self._figures(), "; ".join(concerns))
 
     def _figures(self) -> dict[str, Any]:
         supervisor = self._supervisor

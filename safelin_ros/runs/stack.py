@@ -93,6 +93,12 @@ class Stack:
         unset = dict.fromkeys(["ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"])
         return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": older, **unset}
 
+    def confine(self) -> None:
+        """Apply `environment` to this process, and so to all that it starts."""
+        for name, value in self.environment().items():
+            os.environ.pop(name, None)
+            os.environ.update({name: value} if value else {})
+
     def load(self) -> Scenario:
         """The scenario, checked as far as these nodes need it, so that bad input starts nothing."""
         scenario = Scenario.load(self.scenario, self.overrides)

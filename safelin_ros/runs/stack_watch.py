@@ -5,11 +5,12 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from safelin_ros.messages.events import RUN_COMPLETE
 from safelin_ros.runs.stack import Stack
 from safelin_ros.runs.stack_processes import Processes
 
 START_TIME = 120.0  # [s] for every node to load
-LEAST_WAIT = 10.0  # [s] for the other end of a timed run to appear
+LEAST_WAIT = 15.0  # [s] for the other end of a timed run to appear
 
 
 class Ending(NamedTuple):
@@ -69,7 +70,7 @@ class Watch:
         if self._lead.get("ticks") or self._lead.get("time"):
             self._running = min(self._running, now)
         if finished or (duration and not self._simulates and now - self._running >= duration):
-            return Ending("the run is complete")
+            return Ending(RUN_COMPLETE)
         if interruption:
             return Ending(f"stopped by {interruption}", duration is not None or self._running == math.inf)
         if self._loaded == math.inf and self.stack.self_contained and now - self._started > START_TIME:

@@ -28,7 +28,8 @@ class RosSettings(Settings):
     command_type: Annotated[TwistType, about("For a mobile plant.")] = "Twist"
     base_frame: Annotated[str, about("The robot's own frame, written into `TwistStamped`.")] = "base_link"
     fixed_frame: Annotated[
-        str | None, about("The frame of the markers. By default the odometry's, or else `base_frame`.")
+        str | None,
+        about("The frame of the markers. By default the odometry's, the URDF's root, or `base_frame`."),
     ] = None
     watchdog_timeout: Annotated[
         float, Field(ge=0.1), about("With the filter silent for this long, the watchdog stops the robot [s].")

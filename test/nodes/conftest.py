@@ -30,6 +30,7 @@ from safelin_ros.messages.numbers import Ticks
 from safelin_ros.messages.scan import SCAN_TYPE, write_scan
 from safelin_ros.messages.state import state_format
 from safelin_ros.runs.stack import Stack
+from safelin_ros.safety.decision import Status
 from safelin_ros.scenario import Scenario
 
 if find_spec("rclpy") is None:
@@ -43,7 +44,7 @@ else:
     from safelin_ros.nodes.looped import message_class
 
 DOMAINS = [*range(60, 87), *range(215, 233)]
-PATIENCE = 90.0  # [s]; only a failing test waits this long
+PATIENCE = 60.0  # [s]; only a failing test waits this long
 
 
 class Robot:
@@ -57,6 +58,7 @@ class Robot:
         self.scenario, self.plant, self.simulator = scenario, scenario.plant, scenario.simulator(seed)
         self.nominal, self.edit = None, lambda message: None
         self.sends_states = self.sends_scans = self.obeys = True
+        self.patient = False  # if set, it takes no step until its last state has been answered
         self.commands, self.command_times, self.states, self.closest = [], [], [], np.inf
         self.last_state_time = self.last_scan_time = None
         settings, self._origin, self._command = scenario.settings.ros, 1000.0, None
@@ -85,6 +87,8 @@ class Robot:
 
     def _step(self):
         simulator = self.simulator
+        if self.patient and self._command is None:
+            return
         if not self.commands:
             self._origin += self.plant.dt
         else:
@@ -114,8 +118,57 @@ class Robot:
         return sweep
 
 
+# Long enough that a loaded machine does not trip them by itself.
+TIMEOUTS = ("safety.state_timeout=0.6", "safety.scan_timeout=0.9", "ros.watchdog_timeout=0.6")
+GENTLE = {"arm": [0.05, 0.0, 0.0], "diff_drive": [0.05, 0.0], "pendulum": [1.0]}
+QUICK = {"arm": ("plant.dt=0.02",)}
+
+
+class Rig:
+    """An outside robot under the filter and `others`, moving under a gentle nominal command."""
+
+    def __init__(self, ros, name, *overrides, others=(), nominal=None):
+        self.ros, self.name, overrides = ros, name, (*TIMEOUTS, *QUICK.get(name, ()), *overrides)
+        self.model, self.overrides = ros.model(name, *overrides), (*overrides, "simulator=null")
+        self.others = [self.start(other) for other in others]
+        self.filter = self.start("safety_filter")
+        self.robot = ros.robot(name, *overrides)
+        self.plant, self.ticks = self.robot.plant, ros.ticks(self.robot.scenario)
+        self.robot.nominal = self.gentle = nominal or GENTLE[name]
+        self.moves()
+
+    def start(self, node):
+        return self.ros.start(node, self.name, *self.overrides, model=self.model)
+
+    def next(self, condition):
+        """The next tick that meets `condition`."""
+        start = len(self.ticks)
+        return self.ros.wait(lambda: next(filter(condition, self.ticks[start:]), None))
+
+    def moves(self):
+        self.next(lambda tick: tick.status is not Status.STOPPED and tick.command.any())
+        self.ros.wait(lambda: self.robot.commands and not self.robot.stopped)
+
+    def stops(self):
+        self.next(lambda tick: tick.status is Status.STOPPED)
+        self.ros.wait(lambda: self.robot.stopped)
+
+    def recovers(self):
+        """A mobile robot resumes by itself; a joint plant waits for `resume`."""
+        if not self.plant.mobile:
+            self.ros.says("waiting for resume")
+            assert all(tick.status is Status.STOPPED for tick in self.ros.more(self.ticks, 10))
+            self.ros.wait(lambda: self.ros.call("resume").success)
+        self.moves()
+
+    def kept_its_rate_limits(self):
+        return (np.abs(np.diff(self.robot.commands, axis=0)) <= self.plant.command_step + 1e-9).all()
+
+
 class Ros:
     """`node` is the test's own node, and spins in a thread. Every process is ended with the test."""
+
+    TIMEOUTS, GENTLE = TIMEOUTS, GENTLE
 
     def __init__(self, folder, domain):
         self.folder, self.processes = folder, []
@@ -167,6 +220,9 @@ class Ros:
 
     def robot(self, scenario, *overrides):
         return Robot(self, Scenario.load(scenario, overrides))
+
+    def rig(self, name, *overrides, **options):
+        return Rig(self, name, *overrides, **options)
 
     def publisher(self, kind, topic, quality=None):
         kind = message_class(kind) if isinstance(kind, str) else kind

@@ -1,0 +1,180 @@
+"""State to command over DDS, beside an empty echo node, and the rate that the whole stack holds.
+
+    python -m benchmarks.latency [--seconds 5] [--blocks 3]
+
+The plant is this process. It times each state from its publishing to the command's arrival, against the
+filter (with its estimator and watchdog) and against the echo, in alternating blocks.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import psutil
+import rclpy
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+
+from safelin_ros.messages.fields import write_time
+from safelin_ros.messages.state import state_format
+from safelin_ros.nodes import qos
+from safelin_ros.nodes.looped import LoopedNode
+from safelin_ros.runs.stack import Stack
+from safelin_ros.runs.stack_processes import Processes
+
+RATES = (100, 500)  # [Hz]
+ECHO = """
+import rclpy
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+
+rclpy.init()
+node = rclpy.create_node("echo")
+publisher, answer = node.create_publisher(Float64MultiArray, "command", 10), Float64MultiArray(data=[0.0])
+node.create_subscription(JointState, "state", lambda _: publisher.publish(answer), qos_profile_sensor_data)
+rclpy.spin(node)
+"""
+
+
+class Plant(LoopedNode):
+    """The pendulum under a square wave of full torque, one step for each state that is answered."""
+
+    def __init__(self, stack: Stack) -> None:
+        super().__init__("plant")
+        self.simulator = stack.load().simulator()
+        self.dt, self._format = self.simulator.plant.dt, state_format(self.simulator.plant)
+        self._states = self.create_publisher(JointState, "state", qos.RELIABLE)
+        self._nominals = self.create_publisher(Float64MultiArray, "nominal_command", qos.RELIABLE)
+        self._commands = self.listen(Float64MultiArray, "command", qos.RELIABLE, self._on_command)
+        self._answer: tuple[float, np.ndarray] | None = None
+
+    def measure(self, seconds: float) -> list[float]:
+        """Each state's latency [s], after a second of warming up."""
+        self.run_until(lambda: self._states.get_subscription_count() and self.count_publishers("command"))
+        latencies, due = [], time.monotonic()
+        for _ in range(round((1 + seconds) / self.dt)):
+            self._nominals.publish(Float64MultiArray(data=[15.0 if self.simulator.time % 3 < 1.5 else -15.0]))
+            due = max(due + self.dt, time.monotonic())
+            time.sleep(max(due - time.monotonic(), 0.0))
+            latencies.append(self._exchange())
+        return latencies[round(1 / self.dt) :]
+
+    def _exchange(self) -> float:
+        message, self._answer = JointState(), None
+        write_time(message.header.stamp, 1 + self.simulator.time)
+        self._format.write(message, self.simulator.state)
+        list(self._commands)  # a stop command from before the first state is no answer
+        sent = time.monotonic()
+        self._states.publish(message)
+        self.run_until(lambda: self._answer or time.monotonic() > sent + 0.2)
+        arrived, command = self._answer or (time.monotonic(), None)
+        self.simulator.step(command)
+        return arrived - sent
+
+    def _on_command(self, message: Float64MultiArray) -> None:
+        self._answer = time.monotonic(), np.array(message.data)
+
+
+@contextmanager
+def echo() -> Iterator[None]:
+    process = subprocess.Popen([sys.executable, "-c", ECHO], stderr=subprocess.DEVNULL)
+    try:
+        yield
+    finally:
+        process.terminate()
+        process.wait()
+
+
+@contextmanager
+def started(stack: Stack, names: tuple[str, ...]) -> Iterator[Processes]:
+    processes = Processes()
+    try:
+        for name in names:
+            processes.start(name, [*stack.arguments(name), "--log-level", "error"], os.environ)
+        while not all(processes.news.values()):
+            listen(processes, 0.1)
+        yield processes
+    finally:
+        processes.end()
+
+
+def listen(processes: Processes, seconds: float) -> None:
+    processes.listen(seconds)
+    for name in processes.ended():
+        sys.exit(processes.obituary(name))
+
+
+def latency_row(stack: Stack, rate: int, seconds: float, blocks: int) -> str:
+    controller = Stack(stack.scenario, stack.overrides, (), model=stack.model)
+    nodes = ("safety_filter", "dynamics_estimator", "watchdog")
+    samples: dict[str, list[float]] = {"echo": [], "filter": []}
+    for _ in range(blocks):
+        for name, peer in (("echo", echo()), ("filter", started(controller, nodes))):
+            with peer:
+                plant = Plant(stack)
+                samples[name] += plant.measure(seconds)
+                plant.destroy_node()
+    cells = []
+    for percentile in (50, 99):
+        theirs, ours = (1e6 * np.percentile(each, percentile) for each in samples.values())
+        cells += [f"{theirs:.0f}", f"{ours:.0f}", f"{ours / theirs:.2f}"]
+    return f"| {rate} Hz | {' | '.join(cells)} |"
+
+
+def rate_row(stack: Stack, rate: int, seconds: float) -> str:
+    """Ticks a second by the wall clock, and each node's share of a core, with all six nodes running."""
+    with started(stack, stack.nodes) as processes:
+        nodes = [psutil.Process(each.pid) for each in processes.running.values()]
+        news, marks = processes.news["safety_filter"], []
+        for wait in (1.0, seconds):
+            deadline = time.monotonic() + wait
+            while time.monotonic() < deadline:
+                listen(processes, 0.1)
+            ticks = news["ticks"]
+            while news["ticks"] == ticks:
+                listen(processes, 0.1)
+            marks.append([time.monotonic(), news["ticks"], *(sum(each.cpu_times()[:2]) for each in nodes)])
+    elapsed, ticks, *cpu = np.subtract(marks[1], marks[0])
+    shares = ", ".join(f"{name} {each / elapsed:.0%}" for name, each in zip(stack.nodes, cpu, strict=True))
+    return f"| {rate} Hz | {ticks / elapsed:.0f} | {shares} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seconds", type=float, default=5.0, help="length of a block")
+    parser.add_argument("--blocks", type=int, default=3)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        stacks = {}
+        for rate in RATES:
+            folder = Path(name, str(rate))
+            stack = Stack.plan("pendulum", [f"plant.dt={1 / rate}", *_noise(rate)], out=folder)
+            stacks[rate] = stack.with_model(stack.load(), folder)
+        stack.confine()
+        rclpy.init(args=[])
+        print("| Rate | Echo median [us] | Filter median | Ratio | Echo p99 | Filter p99 | Ratio |")
+        print("|---|---|---|---|---|---|---|")
+        for rate, stack in stacks.items():
+            print(latency_row(stack, rate, arguments.seconds, arguments.blocks), flush=True)
+        rclpy.shutdown()
+        print("\n| Asked of the whole stack | Ticks a second | Share of a core |\n|---|---|---|")
+        for rate, stack in stacks.items():
+            print(rate_row(stack, rate, 2 * arguments.seconds), flush=True)
+
+
+def _noise(rate: int) -> list[str]:
+    """The shipped pendulum's noise per second, which its file states per step of 50 Hz."""
+    scale = (50 / rate) ** 0.5
+    return [f"simulator.noise={{angle: {0.0005 * scale:f}, velocity: {0.02 * scale:f}}}"]
+
+
+if __name__ == "__main__":
+    main()
