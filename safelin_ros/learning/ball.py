@@ -10,6 +10,8 @@ from safelin_ros.learning.regression import Regression
 
 SAMPLES_KEPT_AFTER_CHANGE = 20
 SAMPLES_TO_TRUST_NOISE = 20
+LEAST_EXCITATION = 7.0  # deviations of the noise, by which a speed must be off its usual value to show a lag
+SURE_NOVELTY = 0.5  # a sample this new is taken as it is; there can be only a few
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class Ball:
 
     def with_sample(self, dynamics: Dynamics, state: Array, command: Array, next_state: Array) -> "Ball":
         features, target = dynamics.features(state, command), dynamics.residual(state, command, next_state)
+        if dynamics.plant.velocity_commanded:
+            features, target = self._steadied(
+                dynamics, self.current, (state, command, next_state), features, target
+            )
         current = self.current.with_sample(dynamics.groups, features, target)
         return Ball(current, self.initial, self.noise_floor, self.epoch, self.samples + 1, self.delay)
 
@@ -45,9 +51,43 @@ class Ball:
         rows = max(4096, 4 * dynamics.features.size)  # bounds the memory that features take
         for start in range(0, len(states), rows):
             state, command, after = (array[start : start + rows] for array in (states, commands, next_states))
-            targets = dynamics.residual(state, command, after)
-            current = current.with_samples(dynamics.groups, dynamics.features(state, command), targets)
+            features, targets = dynamics.features(state, command), dynamics.residual(state, command, after)
+            if dynamics.plant.velocity_commanded:
+                whole = current.with_samples(dynamics.groups, features, targets)
+                features, targets = self._steadied(
+                    dynamics, whole, (state, command, after), features, targets
+                )
+            current = current.with_samples(dynamics.groups, features, targets)
         return replace(self, current=current, samples=self.samples + len(states))
+
+    def _steadied(
+        self,
+        dynamics: Dynamics,
+        data: Regression,
+        step: tuple[Array, Array, Array],
+        features: Array,
+        target: Array,
+    ) -> tuple[Array, Array]:
+        """The sample, moved to the speed that is usual in `data` if noise can explain the difference.
+
+        At a steady speed only the sensor's noise varies, and it is gone a step later. Least squares takes
+        that for a drive with no lag, so a long cruise or wait would teach that the robot stops at once.
+        A moved sample still teaches the top speed and the bias, and leaves the lag as it was.
+        """
+        state, command, next_state = step
+        driven = np.zeros(state.shape[-1])
+        driven[dynamics.driven] = 1.0
+        noisy = state + driven * data_noise(dynamics, data, self.noise_floor)
+        # Judged at mid-step, where the noise tells nothing of the change, and so picks no bias.
+        halfway = state + driven * (next_state - state) / 2
+        slope, middle = dynamics.features(np.stack([noisy, halfway]), np.stack([command, command]))
+        slope -= features
+        white = (np.stack([slope, features, middle])[..., None, :] @ data.root)[..., 0, :]
+        size, along, along_halfway = (white * white[0]).sum(axis=-1)
+        size += 1e-300
+        steady = along_halfway**2 / size < np.minimum(LEAST_EXCITATION**2 * size, SURE_NOVELTY)
+        shift = (steady * along / size)[..., None] * slope
+        return features - shift, target - dynamics.correction(data.weights, shift)
 
     def as_initial(self, dynamics: Dynamics, delay: float | None = None) -> "Ball":
         """This ball as Ball_0, with the noise in its data as the floor."""

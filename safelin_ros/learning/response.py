@@ -79,5 +79,5 @@ class Response:
         white = features[:, None] @ confidence.ball.current.root[self._groups]
         doubt = confidence.radius()[driven] * np.sqrt((white * white).sum(axis=(1, 2)))
         # A wide ball holds plants that never brake, for which no look-ahead would do.
-        unsure = np.minimum(UNSURE_RESPONSE * size, learned / 1.5)
+        unsure = np.minimum(UNSURE_RESPONSE * size, (learned + doubt / 5) / 1.5)  # a fifth: one deviation
         return np.maximum(np.maximum(learned - doubt, unsure), LEAST_RESPONSE * size + 1e-12)

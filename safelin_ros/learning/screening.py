@@ -36,4 +36,9 @@ def is_ignored(
         # A new load also leaves the command short of its effect, so only a plant that is held counts.
         return (clear & (fastest < 0.25 * expected)).any(axis=-1)
     held = (fastest <= 3 * noise).all(axis=-1) & (np.abs(command) > 5 * noise).any(axis=-1)
-    return held | (clear & (change * predicted < LEAST_PROGRESS * predicted * predicted)).any(axis=-1)
+    stuck = clear & (change * predicted < LEAST_PROGRESS * predicted * predicted)
+    # A drive that is cut off at speed slows down under a command to go on, which predicts no change at all.
+    way = np.sign(command)
+    going_on = dynamics.plant.mobile & (way * speed > 0) & (way * (command - speed) > -5 * noise)
+    cut_off = going_on & (way * change < np.minimum(way * predicted - 5 * noise, 0))
+    return held | (stuck | cut_off).any(axis=-1)

@@ -13,6 +13,8 @@ from safelin_ros.safety.decision import Decision, Status
 from safelin_ros.safety.limits import Box, Command, CommandLimits, clip
 from safelin_ros.safety.search import CommandSearch
 
+AT_REST = 0.03  # of the top speed
+NO_CLOSER = 1e-4  # [m] in two steps
 LARGEST_STATE = 1e9
 LONGEST_DELAY = 500  # steps
 
@@ -124,13 +126,27 @@ class SafetyFilter:
     def _fallback(self, state: Array, wanted: Command) -> Command:
         if not self.plant.velocity_commanded:
             return self._search.least_bad(wanted)
-        # Judged by the nominal model: the learned one may be why no command looks safe.
-        stop, failed = self._toward_stop(), ~(self._search.slack(wanted) >= 0)
+        stop = self._toward_stop()
+        gains = self._gains(state, wanted, stop)
+        if (gains >= 0).all() and (gains > 0).any():
+            return wanted
+        # Side on to a wall, a differential drive can get away only by turning first.
+        speed = state[self.condition.model.dynamics.driven[0]]
+        if "yaw_rate" in self.plant.states and abs(speed) < AT_REST * self.plant.command_scale[0]:
+            turn = [stop[0], *wanted[1:]]
+            if (self._gains(state, turn, stop) > -NO_CLOSER).all():
+                return turn
+        return stop
+
+    def _gains(self, state: Array, command: Command, stop: Command) -> Array:
+        """How much better off `command` leaves each limit that it fails than `stop` does.
+
+        Judged by the nominal model: the learned one may be why no command looks safe.
+        """
         going, stopping = (
-            self.condition.values(_two_steps(self.plant.step, state, command)[1])[failed]
-            for command in (wanted, stop)
+            self.condition.values(_two_steps(self.plant.step, state, each)[1]) for each in (command, stop)
         )
-        return wanted if (going >= stopping).all() and (going > stopping).any() else stop
+        return (going - stopping)[~(self._search.slack(command) >= 0)]
 
     def _toward_stop(self) -> Command:
         return self._limits.toward_stop(self.sent[-1])

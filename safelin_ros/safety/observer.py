@@ -18,6 +18,7 @@ from safelin_ros.safety.filter import LONGEST_DELAY, SafetyFilter, as_command, a
 
 DELAYS_TRIED = 10  # steps beyond the stated one
 IGNORED_STEPS = 10  # in a row, before it is reported
+FOLLOWING_STEPS = 5  # in a row, to end a spell of ignored commands; noise fakes single ones
 WILDEST = 100.0  # times a state's range, or a feature's usual size: beyond this a sample is not physics
 
 
@@ -58,7 +59,7 @@ class Observer:
     def reset(self) -> None:
         """The next sample does not follow from the last."""
         self._last_state: list[float] = []
-        self._glitches = self.ignored = 0
+        self._glitches = self._following = self.ignored = 0
         self.tracker.restart()
         self.apply()
 
@@ -134,6 +135,9 @@ class Observer:
         if is_ignored(self.dynamics, state, command, change, predicted, self.model.confidence.noise):
             self._count_ignored(next_state, error)
             return None
+        self._following += 1
+        if self.ignored >= 3 and self._following < FOLLOWING_STEPS:
+            return None
         self.ignored = 0
         if self._skips(error):
             return None
@@ -149,7 +153,7 @@ class Observer:
         return 0 < self._glitches <= 2
 
     def _count_ignored(self, state: Array, error: Array) -> None:
-        self.ignored += 1
+        self.ignored, self._following = self.ignored + 1, 0
         # With one joint stuck the others still move, and the filter must not count on it to cancel them.
         moving = (np.abs(state) > 0.05 * self.plant.state_scale)[self.dynamics.driven].any()
         if moving and self.ignored > 2 and not self.plant.mobile:  # two in a row may be a spike
