@@ -46,7 +46,7 @@ class MujocoPlant(Plant):
         self._scale_model()
         self._substeps = math.ceil(self.dt / self.model.opt.timestep - 1e-9)
         self.model.opt.timestep = self.dt / self._substeps
-        self._data, self._trial = mujoco.MjData(self.model), mujoco.MjData(self.model)
+        self.data, self._trial = mujoco.MjData(self.model), mujoco.MjData(self.model)
 
     def prepare(self) -> Mapping[str, tuple[float, float]]:
         believed = self._believed
@@ -57,15 +57,15 @@ class MujocoPlant(Plant):
 
     def with_parameters(self, parameters: Mapping[str, Any], where: str) -> "MujocoPlant":
         changed = MujocoPlant(self._believed, self._path, {**self.settings.parameters, **parameters}, where)
-        changed._data = self._data  # a timed change finds the rest of the model where it was
+        changed.data = self.data  # a timed change finds the rest of the model where it was
         return changed
 
     def restart(self) -> None:
-        mujoco.mj_resetData(self.model, self._data)
+        mujoco.mj_resetData(self.model, self.data)
 
     def step(self, state: Array, command: Array) -> Array:
         if state.ndim == 1:
-            return self._advance(self._data, state, command)
+            return self._advance(self.data, state, command)
         after = np.empty(state.shape)
         for index in np.ndindex(state.shape[:-1]):
             mujoco.mj_resetData(self.model, self._trial)
