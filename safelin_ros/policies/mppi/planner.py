@@ -35,10 +35,13 @@ class Planner:
 
     def reset(self) -> None:
         self.plan = np.tile(self._plant.stop_command, (len(self._commands), 1))
+        self._last = self._plant.stop_command  # the command just before the plan
 
     def shift(self, steps: int) -> None:
         """Drop the commands that are past. The last one fills the gap."""
-        self.plan = self.plan[np.minimum(np.arange(len(self.plan)) + steps, len(self.plan) - 1)]
+        if steps > 0:
+            kept = self.plan[np.minimum(np.arange(-1, len(self.plan)) + steps, len(self.plan) - 1)]
+            self._last, self.plan = kept[0], kept[1:]
 
     def update(self, rng: np.random.Generator, score: Callable[[Array], Array], fixed: int = 0) -> None:
         """`score` maps commands `(steps, samples, m)` to `(samples,)`. The first `fixed` steps are kept."""
@@ -58,6 +61,6 @@ class Planner:
         np.minimum(commands, self._high, out=commands)
         np.maximum(commands, self._low, out=commands)
         if np.isfinite(self._rate).any():
-            for last, command in pairwise(commands):
+            for last, command in pairwise([self._last[:, None], *commands]):
                 np.minimum(command, last + self._rate, out=command)
                 np.maximum(command, last - self._rate, out=command)

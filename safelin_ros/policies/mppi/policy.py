@@ -110,7 +110,7 @@ class Mppi(Learner):
         # The commands for the next ticks are already on their way, so the plan is free only after them.
         fixed = min(self._latency + self._shortfall.condition.delay, len(planner.plan) - 1)
         updates = self.first_updates if self._step is None else int(step >= self._next_update)
-        planner.shift(0 if self._step is None else max(step - self._step, 0))
+        planner.shift(0 if self._step is None else step - self._step)
         self._step = step
         for _ in range(updates):
             planner.update(self.rng, partial(self._scores, state), fixed)

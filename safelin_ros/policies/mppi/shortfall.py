@@ -5,9 +5,11 @@ import numpy as np
 from safelin_ros.arrays import Array
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.residuals import HEADROOM
+from safelin_ros.policies.mppi.rollout import REAL
 from safelin_ros.safety.condition import Condition
 from safelin_ros.safety.filter import SafetyFilter
 from safelin_ros.safety.observer import Observer
+from safelin_ros.safety.rows import FixedRows
 
 
 class Shortfall:
@@ -35,14 +37,33 @@ class Shortfall:
         condition = self.condition
         before, change = states[:-1], condition.plant.difference(states[1:], states[:-1])
         margin, unit = self._along_plan(before[:, :1].astype(float), commands[:, :1], change[:, :1])
-        condition.at(before)
-        slack = condition.slack_of(change[:, :, None], np.zeros((1, states.shape[-1])))[:, :, 0]
-        return np.maximum((margin - slack) / unit, 0.0).sum(axis=-1)
+        straight = len(condition.rows) == 1 and isinstance(condition.rows[0], FixedRows)
+        missing = margin - (self._straight_slack if straight else self._slack)(before, change)
+        missing /= unit
+        return np.maximum(missing, 0.0, out=missing).sum(axis=1)
+
+    def _slack(self, states: Array, change: Array) -> Array:
+        """With no margin, `(steps, rows, samples)`."""
+        self.condition.at(states)
+        slack = self.condition.slack_of(change[:, :, None], np.zeros((1, states.shape[-1])))
+        return slack[:, :, 0].swapaxes(1, 2)
+
+    def _straight_slack(self, states: Array, change: Array) -> Array:
+        """The same for flat limits, whose slack is affine: probe it once, then two products do the rest."""
+        n = states.shape[-1]
+        probes = np.eye(2 * n + 1, 2 * n)[None]
+        slack = self._slack(probes[..., :n], probes[..., n:])[0]
+        slopes = (slack[:, :-1] - slack[:, -1:]).astype(REAL)
+        total = slopes[:, :n] @ states.swapaxes(1, 2)
+        total += slopes[:, n:] @ change.swapaxes(1, 2)
+        total += slack[:, -1:].astype(REAL)
+        return total
 
     def _along_plan(self, states: Array, commands: Array, change: Array) -> tuple[Array, Array]:
-        """The slack that the filter holds back, and that a full command moves, each `(steps, 1, rows)`."""
+        """The slack that the filter holds back, and that a full command moves, each `(steps, rows, 1)`."""
         condition, authority = self.condition, self._model.dynamics.authority[None]
         condition.at(states[:, 0])
         exact = condition.slack_of(change, 0 * authority)
         margin = exact - condition.slack(self._model.points(states, commands))
-        return np.minimum(margin, margin[0]), exact - condition.slack_of(change, authority) + 1e-12
+        margin, unit = np.minimum(margin, margin[0]), exact - condition.slack_of(change, authority) + 1e-12
+        return margin.swapaxes(1, 2).astype(REAL), unit.swapaxes(1, 2).astype(REAL)
