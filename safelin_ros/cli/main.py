@@ -1,6 +1,7 @@
 """Parses the command line, and hands it to one command's module."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -34,7 +35,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
             _add_shared_arguments(command)
     parsed = parser.parse_args(arguments)
     try:
-        return int(module.run(parsed))
+        code = int(module.run(parsed))
+        sys.stdout.flush()
+        return code
+    except BrokenPipeError:  # the reader, such as `head`, has left; Python's own last flush must not fail too
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 3
     except InputError as error:
         print(f"safelin {parsed.command}: {error}", file=sys.stderr)
         return 2

@@ -8,7 +8,7 @@ import numpy as np
 from safelin_ros.arrays import Array, wrap
 from safelin_ros.errors import InputError, unknown_name
 from safelin_ros.plants.settings import PlantSettings
-from safelin_ros.settings import configure
+from safelin_ros.settings import configure, validate
 
 
 class Plant:
@@ -42,7 +42,8 @@ class Plant:
             settings.command_rate_limits, "plant.command_rate_limits", np.inf
         )
         self.stop_command = self._stop_command()
-        self.ranges = {**dict.fromkeys(self.states, (-1.0, 1.0)), **self.ranges, **settings.ranges}
+        own = validate(PlantSettings, {"type": "", "dt": self.dt, "ranges": self.ranges}, type(self).__name__)
+        self.ranges = {**dict.fromkeys(self.states, (-1.0, 1.0)), **own.ranges, **settings.ranges}
         self.state_low, self.state_high = (
             self.state_vector({name: ends[side] for name, ends in self.ranges.items()}, "plant.ranges")
             for side in (0, 1)
@@ -119,6 +120,10 @@ class Plant:
     def _command_limits(self, limits: Mapping[str, tuple[float, float]]) -> tuple[Array, Array]:
         if not self.states or not self.commands:
             raise InputError(f"{type(self).__name__} must name its `states` and `commands`")
+        if any(
+            isinstance(names, str) or len(set(names)) < len(names) for names in (self.states, self.commands)
+        ):
+            raise InputError("`states` and `commands` are tuples of different names; write one as ('force',)")
         low, high = (
             self.command_vector({name: ends[side] for name, ends in limits.items()}, "plant.command_limits")
             for side in (0, 1)

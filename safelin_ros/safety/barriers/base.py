@@ -9,7 +9,7 @@ from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
 from safelin_ros.learning.model import LearnedModel
 from safelin_ros.plants import Plant
-from safelin_ros.plants.validation import trial_points, try_batched
+from safelin_ros.plants.validation import trial_points, try_batched, unbraked_states
 from safelin_ros.safety.barriers.shape import Shape
 from safelin_ros.safety.sweep import Mount, Sweep
 from safelin_ros.settings import configure
@@ -91,6 +91,13 @@ class Barrier:
         if len(shape) > 1 or shape == (0,):
             raise InputError(f"{name}.value returns shape {shape} for one state; expected () or (count,)")
         self.count = shape[0] if shape else 1
+        limited = Barrier.gradient(self, states).any(axis=(0, 1, 2))
+        for index in np.flatnonzero(limited & unbraked_states(self.plant)):
+            state = self.plant.states[index]
+            raise InputError(
+                f"commands reach '{state}' only through its velocity, so the filter would brake too late. "
+                f"In {type(self.plant).__name__}, write rates = {{'{state}': 'its velocity'}}"
+            )
         if type(self).gradient is Barrier.gradient:
             return
         given, numeric = (
