@@ -106,7 +106,7 @@ def _locally(run: Callable[[int], Run], seeds: list[int], jobs: int | None) -> I
 
 
 def _on_cluster(run: Callable[[int], Run], seeds: list[int], address: str) -> Iterator[Run]:
-    """Not through joblib's Dask backend, which ignores a cluster of one thread and runs everything here."""
+    """Not through joblib, whose Dask backend ignores a cluster of one thread and runs everything here."""
     try:
         from distributed import Client, KilledWorker
     except ImportError:
