@@ -48,6 +48,8 @@ def _source(arguments: argparse.Namespace, ball: Ball) -> str:
 def _line(finding: Finding) -> str:
     ahead = "" if finding.lookahead is None else f", looks {finding.lookahead:.2f} s ahead"
     verdict = f"PROBLEM: {finding.problem}." if finding.problem else "The plant can brake in time."
+    if finding.lapses and not finding.problem:
+        verdict = "Full braking keeps it, but some ticks will be infeasible, and there the promise lapses."
     return f"  {finding.barrier}: keeps a distance of {finding.distance:.3g}{ahead}. {verdict}"
 
 

@@ -17,6 +17,7 @@ from safelin_ros.safety.sweep import Mount, Sweep
 from safelin_ros.scenario import Scenario
 
 LONGER = (1.25, 1.5, 2.0, 3.0, 5.0, 10.0)  # multiples of a look-ahead that is too short, tried in turn
+TRIAL = 4.0  # [s]
 SHORT = 1e-6  # a slack below minus this is a real shortfall, not rounding
 
 
@@ -26,6 +27,7 @@ class Finding:
     lookahead: float | None  # [s]; None for a limit that needs none
     distance: float  # kept from the limit at rest, in the barrier's unit
     problem: str | None  # with what to change
+    lapses: bool  # some allowed states are infeasible, and there the promise lapses
 
 
 def check_barriers(scenario: Scenario, ball: Ball) -> list[Finding]:
@@ -46,7 +48,8 @@ def check_barriers(scenario: Scenario, ball: Ball) -> list[Finding]:
         distance = _distance(condition, barrier, touching)
         problem = _no_room(barrier, touching, distance) or _cannot_brake(plain, twin, resting)
         lookahead = condition.lookahead(barrier) if condition.looks_ahead(barrier) else None
-        findings[barrier.name] = Finding(barrier.name, lookahead, distance, problem)
+        lapses = not scenario.plant.velocity_commanded and bool(_infeasible_states(edges))
+        findings[barrier.name] = Finding(barrier.name, lookahead, distance, problem, lapses)
     return [findings[name] for name in scenario.settings.barriers]
 
 
@@ -105,7 +108,7 @@ def _enough_lookahead(condition: Condition, barrier: Barrier) -> float | None:
         for factor in LONGER:
             barrier.lookahead = math.ceil(100 * factor * present) / 100
             condition.use_barriers(barriers)
-            if _too_fast(condition, barrier) is None:
+            if _too_fast(condition, barrier, must_cross=False) is None:
                 return barrier.lookahead
         return None
     finally:
@@ -113,14 +116,33 @@ def _enough_lookahead(condition: Condition, barrier: Barrier) -> float | None:
         condition.use_barriers(barriers)
 
 
-def _too_fast(condition: Condition, barrier: Barrier) -> Array | None:
+def _infeasible_states(edges: Edges) -> list[Array]:
+    """States that the filter would allow, and at which no command meets the condition; the worst first."""
+    return [
+        state for state in sorted(edges.moving(), key=edges.best_slack) if edges.best_slack(state) < -SHORT
+    ]
+
+
+def _too_fast(condition: Condition, barrier: Barrier, must_cross: bool = True) -> Array | None:
     """A state that the filter would allow, and from which it cannot keep this limit."""
     edges = Edges(condition, barrier)
-    moving = sorted(edges.moving(), key=edges.best_slack)
-    if moving and edges.best_slack(moving[0]) < -SHORT:
-        return moving[0]
+    for state in _infeasible_states(edges):
+        if not must_cross or _crosses(condition, barrier, edges, state):
+            return state
     rate_limited = np.isfinite(condition.plant.command_step).any()
     return _overrun(condition, barrier, edges) if rate_limited else None
+
+
+def _crosses(condition: Condition, barrier: Barrier, edges: Edges, state: Array) -> bool:
+    """Whether full braking from `state` fails. A weak motor that lets a pendulum fall may still catch it."""
+    plant, model = condition.plant, condition.model
+    for _ in range(round(TRIAL / plant.dt)):
+        state = model.dynamics.step(model.weights, state, edges.best_command(state))
+        if barrier.values(state).min() < 0:
+            return True
+        if edges.best_slack(state) >= 0 and condition.inside():
+            return False
+    return True
 
 
 def _overrun(condition: Condition, barrier: Barrier, edges: Edges) -> Array | None:
@@ -131,7 +153,7 @@ def _overrun(condition: Condition, barrier: Barrier, edges: Edges) -> Array | No
         away = edges.best_command(edge)
         ahead = plant.command_low + plant.command_high - away
         state = max(((edge + other) / 2 for other in resting), key=lambda x: barrier.values(x).min())
-        for step in range(round(4.0 / plant.dt)):
+        for step in range(round(TRIAL / plant.dt)):
             decision = safety_filter.step(state, ahead if step * plant.dt % 2 < 1.5 else away)
             if outrun is None and decision.status is Status.INFEASIBLE:
                 outrun = state

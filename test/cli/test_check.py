@@ -13,10 +13,17 @@ def check(capsys, name, *overrides):
     return code, json.loads(capsys.readouterr().out)
 
 
-@pytest.mark.parametrize("name", ["pendulum", "point_mass", "cart_pole_rail", "diff_drive"])
+@pytest.mark.parametrize(
+    "name", ["pendulum", "point_mass", "cart_pole_rail", "diff_drive", "car", "windy_field"]
+)
 def test_a_shipped_scenario_can_brake(capsys, name):
     code, result = check(capsys, name)
     assert code == 0 and all(0 < barrier["distance"] < 0.5 for barrier in result["barriers"])
+
+
+def test_a_weak_motor_that_still_catches_the_fall_passes_with_a_lapse(capsys):
+    code, result = check(capsys, "swing_up")
+    assert code == 0 and [barrier["lapses"] for barrier in result["barriers"]] == [True, False]
 
 
 def test_the_distance_is_the_one_that_a_run_keeps(capsys):
