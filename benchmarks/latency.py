@@ -22,6 +22,7 @@ import rclpy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
+from benchmarks.table import print_table
 from safelin_ros.messages.fields import write_time
 from safelin_ros.messages.state import state_format
 from safelin_ros.nodes import qos
@@ -112,7 +113,7 @@ def listen(processes: Processes, seconds: float) -> None:
         sys.exit(processes.obituary(name))
 
 
-def latency_row(stack: Stack, rate: int, seconds: float, blocks: int) -> str:
+def latency_row(stack: Stack, rate: int, seconds: float, blocks: int) -> list[str]:
     controller = Stack(stack.scenario, stack.overrides, (), model=stack.model)
     nodes = ("safety_filter", "dynamics_estimator", "watchdog")
     samples: dict[str, list[float]] = {"echo": [], "filter": []}
@@ -126,10 +127,10 @@ def latency_row(stack: Stack, rate: int, seconds: float, blocks: int) -> str:
     for percentile in (50, 99):
         theirs, ours = (1e6 * np.percentile(each, percentile) for each in samples.values())
         cells += [f"{theirs:.0f}", f"{ours:.0f}", f"{ours / theirs:.2f}"]
-    return f"| {rate} Hz | {' | '.join(cells)} |"
+    return [f"{rate} Hz", *cells]
 
 
-def rate_row(stack: Stack, rate: int, seconds: float) -> str:
+def rate_row(stack: Stack, rate: int, seconds: float) -> list[str]:
     """Ticks a second by the wall clock, and each node's share of a core, with all six nodes running."""
     with started(stack, stack.nodes) as processes:
         nodes = [psutil.Process(each.pid) for each in processes.running.values()]
@@ -144,7 +145,7 @@ def rate_row(stack: Stack, rate: int, seconds: float) -> str:
             marks.append([time.monotonic(), news["ticks"], *(sum(each.cpu_times()[:2]) for each in nodes)])
     elapsed, ticks, *cpu = np.subtract(marks[1], marks[0])
     shares = ", ".join(f"{name} {each / elapsed:.0%}" for name, each in zip(stack.nodes, cpu, strict=True))
-    return f"| {rate} Hz | {ticks / elapsed:.0f} | {shares} |"
+    return [f"{rate} Hz", f"{ticks / elapsed:.0f}", shares]
 
 
 def main() -> None:
@@ -160,14 +161,17 @@ def main() -> None:
             stacks[rate] = stack.with_model(stack.load(), folder)
         stack.confine()
         rclpy.init(args=[])
-        print("| Rate | Echo median [us] | Filter median | Ratio | Echo p99 | Filter p99 | Ratio |")
-        print("|---|---|---|---|---|---|---|")
-        for rate, stack in stacks.items():
-            print(latency_row(stack, rate, arguments.seconds, arguments.blocks), flush=True)
+        print_table(
+            "State to command over DDS [us]",
+            ["Rate", "Echo median", "Filter median", "Ratio", "Echo p99", "Filter p99", "Ratio"],
+            (latency_row(stack, rate, arguments.seconds, arguments.blocks) for rate, stack in stacks.items()),
+        )
         rclpy.shutdown()
-        print("\n| Asked of the whole stack | Ticks a second | Share of a core |\n|---|---|---|")
-        for rate, stack in stacks.items():
-            print(rate_row(stack, rate, 2 * arguments.seconds), flush=True)
+        print_table(
+            "The whole pendulum stack",
+            ["Rate", "Ticks a second", "Share of a core"],
+            (rate_row(stack, rate, 2 * arguments.seconds) for rate, stack in stacks.items()),
+        )
 
 
 def _noise(rate: int) -> list[str]:

@@ -1,5 +1,6 @@
 """What every node of the stack shares: its scenario, its parameters and its diagnostics."""
 
+import gc
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -62,6 +63,7 @@ class ScenarioNode(LoopedNode):
     def run(self) -> None:
         self.every(DIAGNOSTIC_PERIOD, self.diagnose, self.patience)
         self.diagnose()
+        gc.freeze()  # a full collection over every imported object would take many ticks
         super().run()
 
     def initial_ball(self) -> Ball:

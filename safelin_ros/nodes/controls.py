@@ -28,7 +28,7 @@ class Controls:
         # Its own group, so that `stop` is still served while `reset` awaits the simulator.
         waiting = ReentrantCallbackGroup()
         node.create_service(Trigger, "reset", self._reset, callback_group=waiting)
-        self._reset_plant = node.create_client(Trigger, "plant_simulator/reset", callback_group=waiting)
+        self._reset_plant: Any = node.create_client(Trigger, "plant_simulator/reset", callback_group=waiting)
         for barrier in supervisor.barriers:
             token = re.sub(r"[^A-Za-z0-9]+", "_", barrier.name)
             token = token if token[:1].isalpha() else f"barrier_{token.lstrip('_')}"

@@ -18,9 +18,9 @@ from launch.actions import (
     Shutdown,
     UnsetEnvironmentVariable,
 )
+from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 
-from launch import LaunchDescription
 from safelin_ros.errors import InputError
 from safelin_ros.resources import config_directory
 from safelin_ros.runs.stack import DESCRIPTION, OPTIONAL, Stack, read_settings

@@ -140,7 +140,8 @@ class LoopedNode(Node):
             chore.work()
 
     def _new_wait_set(self) -> Any:
-        return rclpy_implementation.WaitSet(max(len(self._listeners), 1), 0, 0, 0, 0, 0, self.context.handle)
+        context: Any = self.context.handle
+        return rclpy_implementation.WaitSet(max(len(self._listeners), 1), 0, 0, 0, 0, 0, context)
 
     def _serve(self) -> None:
         with suppress(TimeoutException):

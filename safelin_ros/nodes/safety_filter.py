@@ -73,9 +73,8 @@ class RealTimePace:
         """A robot may be discovered late, so look again whenever someone new hears our commands."""
         publisher = self.node.commander.publisher
         listeners = publisher.get_subscription_count() if publisher else 0
-        if self._unverified or listeners != self._listeners:
-            if wiring.only_simulated(self.node):
-                self._unverified, self._listeners = False, listeners
+        if (self._unverified or listeners != self._listeners) and wiring.only_simulated(self.node):
+            self._unverified, self._listeners = False, listeners
         return not self._unverified
 
     def _on_scan(self, message: Any) -> None:

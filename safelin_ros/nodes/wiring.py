@@ -72,7 +72,7 @@ class JointOrder:
         names = {_name(each) for each in subscribers if each.node_name not in ("recorder", UNNAMED)}
         self._settled &= names
         for name in names - self._settled - self._asking.keys():
-            client = node.create_client(GetParameters, f"{name}/get_parameters")
+            client: Any = node.create_client(GetParameters, f"{name}/get_parameters")
             self._asking[name] = client, None, time.monotonic() + ANSWER_TIME
         for name in list(self._asking):
             self._follow_up(name)

@@ -1,23 +1,32 @@
 """The `ros:` section of a scenario."""
 
+import re
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from safelin_ros.settings import Settings, about
 
+
+def _topic_name(name: str) -> str:
+    if not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", name, re.ASCII):
+        raise ValueError("use letters, digits, _ and /, and start no part with a digit")
+    return name
+
+
+Topic = Annotated[str, AfterValidator(_topic_name)]
 TwistType = Literal["Twist", "TwistStamped"]
 
 
 class Topics(Settings):
     """Topic names. Relative ones follow the namespace."""
 
-    state: Annotated[str, about("`JointState`, or `Odometry` for a mobile plant.")] = "state"
-    nominal_command: Annotated[str, about("What your controller wants.")] = "nominal_command"
+    state: Annotated[Topic, about("`JointState`, or `Odometry` for a mobile plant.")] = "state"
+    nominal_command: Annotated[Topic, about("What your controller wants.")] = "nominal_command"
     command: Annotated[
-        str, about("What the robot gets. Only the filter and its watchdog may publish it.")
+        Topic, about("What the robot gets. Only the filter and its watchdog may publish it.")
     ] = "command"
-    scan: Annotated[str, about("`LaserScan`, for a `scan` barrier.")] = "scan"
+    scan: Annotated[Topic, about("`LaserScan`, for a `scan` barrier.")] = "scan"
 
 
 class RosSettings(Settings):
