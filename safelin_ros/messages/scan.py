@@ -41,6 +41,8 @@ class StaticFrames:
 
     def mount(self, base: str, sensor: str) -> Mount | None:
         """Where the frame `sensor` is in `base`, or None if no chain of transforms joins them."""
+        if not self._parents or base == sensor:  # a scan labelled with the robot's frame tells nothing
+            return None
         (base_root, base_pose), (sensor_root, sensor_pose) = self._rooted(base), self._rooted(sensor)
         if not base_root or base_root != sensor_root or not np.isfinite([base_pose, sensor_pose]).all():
             return None

@@ -12,7 +12,7 @@ from safelin_ros.errors import InputError
 from safelin_ros.learning.ball import Ball
 from safelin_ros.nodes import parameters, qos
 from safelin_ros.nodes.description import save_description
-from safelin_ros.nodes.looped import LoopedNode, message_class
+from safelin_ros.nodes.looped import Inbox, LoopedNode, message_class
 from safelin_ros.nodes.process import tell_parent
 from safelin_ros.runs.stack import DESCRIPTION, read_settings
 from safelin_ros.scenario import Scenario
@@ -72,7 +72,10 @@ class ScenarioNode(LoopedNode):
     def outlet(self, kind: Any, topic: str, quality: Any = qos.RELIABLE) -> tuple[Any, Any]:
         """A publisher, and one message to fill and publish again and again."""
         kind = message_class(kind) if isinstance(kind, str) else kind
-        return self.create_publisher(kind, topic, quality), kind()
+        return self.create_publisher(kind, topic, self._quality_for(quality)), kind()
+
+    def inbox(self, kind: Any, topic: str, quality: Any, raw: bool = False) -> Inbox:
+        return super().inbox(kind, topic, self._quality_for(quality), raw)
 
     def subscribers(self, topic: str) -> set[str]:
         """The names of the nodes that subscribe to `topic`."""
@@ -103,6 +106,9 @@ class ScenarioNode(LoopedNode):
         message = DiagnosticArray(status=[status])
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)
+
+    def _quality_for(self, quality: Any) -> Any:
+        return qos.for_lockstep(quality) if self.options["lockstep"] else quality
 
     def _load(self, overrides: list[str]) -> Scenario:
         name = self.options["scenario"]

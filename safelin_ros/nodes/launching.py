@@ -22,7 +22,6 @@ from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 
 from safelin_ros.errors import InputError
-from safelin_ros.resources import config_directory
 from safelin_ros.runs.stack import DESCRIPTION, OPTIONAL, Stack, read_settings
 from safelin_ros.scenario.ros import Topics
 
@@ -85,12 +84,8 @@ def _actions(names: list[str], without: Collection[str], context: Any) -> list[A
             )
         )
     if _flag(given, "rqt"):
-        perspective = str(config_directory() / "safelin.perspective")
-        actions.append(
-            ExecuteProcess(
-                cmd=["rqt", "--perspective-file", perspective], sigterm_timeout="1", sigkill_timeout="1"
-            )
-        )
+        viewer = [sys.executable, "-m", "safelin_ros.nodes.viewer", f"/{stack.namespace.strip('/')}"]
+        actions.append(ExecuteProcess(cmd=viewer, name="rqt", sigterm_timeout="1", sigkill_timeout="1"))
     return actions
 
 

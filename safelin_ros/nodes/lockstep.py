@@ -34,7 +34,8 @@ class LockstepPace:
         self._done_out, self._done = node.outlet(STEP_DONE.type, "step_done")
         self._steps = self._run()
         self._listen("state", node.states.type, topics.state)
-        self._listen("nominal command", node.nominals.type, topics.nominal_command)
+        quality = qos.RELIABLE if self._has_policy else qos.NEWEST
+        self._listen("nominal command", node.nominals.type, topics.nominal_command, quality)
         self._listen("ball", Balls.type, "ball", qos.LATCHED)
         if node.supervisor.sensed:
             self._listen("scan", SCAN_TYPE, topics.scan)

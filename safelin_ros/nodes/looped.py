@@ -80,20 +80,20 @@ class LoopedNode(Node):
         self._server.add_node(self)
         self.serving = self.every(SERVICE_PERIOD, self._serve, SERVICE_PERIOD)
 
-    def inbox(self, kind: Any, topic: str, qos: QoSProfile, raw: bool = False) -> Inbox:
+    def inbox(self, kind: Any, topic: str, quality: QoSProfile, raw: bool = False) -> Inbox:
         """A subscription that wakes nothing. `kind` is a message class or its name."""
         kind = message_class(kind) if isinstance(kind, str) else kind
         return Inbox(
             self.create_subscription(
-                kind, topic, lambda _: None, qos, callback_group=self._own_group, raw=raw
+                kind, topic, lambda _: None, quality, callback_group=self._own_group, raw=raw
             )
         )
 
     def listen(
-        self, kind: Any, topic: str, qos: QoSProfile, callback: Callable[[Any], None], raw: bool = False
+        self, kind: Any, topic: str, quality: QoSProfile, callback: Callable[[Any], None], raw: bool = False
     ) -> Inbox:
         """Call `callback` as each message arrives. Earlier listeners are served first."""
-        inbox = self.inbox(kind, topic, qos, raw)
+        inbox = self.inbox(kind, topic, quality, raw)
         self._listeners.append((inbox, callback))
         self._wait_set = self._new_wait_set()
         return inbox

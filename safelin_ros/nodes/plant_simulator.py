@@ -22,6 +22,7 @@ from safelin_ros.nodes.process import run_node, tell_parent
 from safelin_ros.nodes.simulator_pace import Lockstep, RealTime
 from safelin_ros.safety.filter import as_command
 
+SETTLING_TIME = 0.2  # [s] for a peer that we have discovered to discover us
 RESET_GAP = 5  # steps by which the stamps jump at a reset, so that nobody learns from that move
 
 
@@ -58,6 +59,7 @@ class SimulatorNode(ScenarioNode):
         self._steps = self._commanded_step = self.late = 0
         self._last_step = round(self.options["duration"] / self.plant.dt) or math.inf
         self.waiting_for = "its peers"
+        self._last_missing = ["its peers"], time.monotonic()
         self._episode = 0
         if self.simulator.settings.congestion is not None:
             self._loss_out, self._loss = self.outlet(Float64, "loss", qos.EVERY)
@@ -90,7 +92,11 @@ class SimulatorNode(ScenarioNode):
     def missing_peers(self) -> list[str]:
         topics = (self.topics.state, "transition", "heartbeat", "truth")
         there = {name for topic in topics for name in self.subscribers(topic)}
-        return sorted({*self.options["peers"]} - there - {"plant_simulator"})
+        missing = sorted({*self.options["peers"]} - there - {"plant_simulator"})
+        if missing:
+            self._last_missing = missing, time.monotonic()
+        names, since = self._last_missing
+        return names if time.monotonic() - since < SETTLING_TIME else []
 
     def start(self, origin: float) -> None:
         self.waiting_for, self._origin = "", origin
