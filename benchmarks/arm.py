@@ -15,6 +15,14 @@ from safelin_ros.scenario import Scenario
 RANDOM = "policy={type: random, full_scale: true, hold: 1.0}"
 SLOW = (RANDOM, "simulator.initial_samples=0", "simulator.parameters.response_time=0.085")
 UNEQUAL = (*SLOW, "simulator.parameters.response_time={turret: 0.03, shoulder: 0.02, elbow: 0.085}")
+FAST = (
+    "simulator={initial_samples: 0, parameters: {response_time: 0.085}}",
+    *(
+        f"plant.{key}.{joint}={value}"
+        for key, value in (("command_limits", [-3.2, 3.2]), ("command_rate_limits", 10))
+        for joint in ("turret", "shoulder", "upper_roll", "elbow", "forearm_roll", "wrist_pitch", "tool_roll")
+    ),
+)
 LIGHT = "simulator.parameters.mass_scale=0.5385"  # 30% lighter than believed; the files are 30% heavier
 HOSTILE = ("{type: constant}", "{type: square}", "{type: random, full_scale: true}")
 
@@ -75,6 +83,7 @@ def arm_rows(seeds, duration):
         ("7 joints in MuJoCo", "mujoco_arm", ()),
         ("... pressed down, with stops", "mujoco_arm", (), with_stops),
         ("... links three times as heavy", "mujoco_arm", ("simulator.parameters.mass_scale=3",)),
+        ("7 joints at 3.2 rad/s, lag 0.085 s, with stops", "mujoco_arm", FAST, with_stops),
     ):
         yield label, *outcome([Scenario.load(name, overrides)], seeds, duration, *act)
     with snake(30) as path:

@@ -92,9 +92,9 @@ class JointGroup(Plant):
                 if joint.limits
             ]
             if ranges:
-                self.travel[name] = max(low for low, _ in ranges), min(high for _, high in ranges)
-                if not self.travel[name][0] < self.travel[name][1]:
-                    raise InputError(f"plant.urdf: the joints that mimic '{name}' leave it no range")
+                low, high = max(low for low, _ in ranges), min(high for _, high in ranges)
+                if low < high:  # where a file contradicts itself, `joint_limits` asks for the range
+                    self.travel[name] = low, high
             if urdf.joints[name].top_speed:
                 top = min(joint.top_speed / abs(times) for joint, times, _ in moved if joint.top_speed)
                 speeds[name] = (-top, top)

@@ -76,9 +76,13 @@ class Urdf:
 
     def followers(self, name: str) -> list[tuple[Joint, float, float]]:
         """This joint and all that mimic it, each with its multiplier and offset."""
-        joints = [joint for joint in self.joints.values() if joint.type in ONE_AXIS]
-        found = [(joint, *self.leader(joint.name)) for joint in joints if joint.mimic or joint.name == name]
-        return [(joint, times, plus) for joint, leader, times, plus in found if leader == name and times]
+        found = [(self.movable(name), 1.0, 0.0)]
+        for leader, multiplier, offset in found:  # the list grows as followers of followers turn up
+            for joint in self.joints.values():
+                if joint.mimic and joint.mimic[0] == leader.name and joint.name != name:
+                    _, times, plus = joint.mimic
+                    found.append((joint, times * multiplier, times * offset + plus))
+        return [each for each in found if each[1] and each[0].type in ONE_AXIS]
 
 
 def _read(path: Path) -> ElementTree.Element:

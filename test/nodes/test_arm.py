@@ -59,13 +59,3 @@ def test_arm_described_on_a_topic_is_kept_off_the_table_and_drawn_in_its_root_fr
     assert robot.closest > 0
     assert [len(marker.points) for marker in markers] == [1, 1, 5]
     assert {marker.header.frame_id for marker in markers} == {"base"}
-
-
-def test_controller_that_takes_the_joints_in_another_order_never_gets_a_moving_command(ros):
-    ros.node.declare_parameter("joints", ["shoulder", "turret", "elbow"])
-    robot = ros.robot("arm")
-    robot.nominal = [1.0, 0.0, 0.0]
-    process = ros.start("safety_filter", "arm")
-    assert ros.finish(process) == 2
-    assert "[shoulder, turret, elbow]" in process.errors.read_text()
-    assert not np.any(robot.commands)

@@ -132,3 +132,9 @@ def test_mistake_in_the_scenario_is_named(override, message):
 def test_mimic_joint_cannot_be_commanded(load):
     with pytest.raises(InputError, match="'finger' mimics 'elbow'"):
         load(URDF.replace("</robot>", FINGER), joints=["finger"])
+
+
+def test_broken_mimic_joint_matters_only_to_the_joint_that_it_follows(load):
+    assert load(URDF.replace("</robot>", FINGER.replace('"elbow"', '"gone"'))).plant.travel["elbow"][1] == 2.4
+    with pytest.raises(InputError, match="gives joint 'elbow' a range"):
+        load(URDF.replace("</robot>", FINGER.replace('offset="0.5"', 'offset="50"')))

@@ -136,3 +136,12 @@ def test_without_pinocchio_the_extra_is_named_and_joint_limits_still_load(monkey
     with pytest.raises(InputError, match=r"safelin_ros\[arm\]"):
         Scenario.load("arm")
     assert Scenario.load("arm", ["barriers={joints: {type: joint_limits}}"]).barriers()[0].count == 6
+
+
+def test_braking_path_that_dips_through_the_table_and_comes_up_again_is_outside_the_safe_set(table):
+    barrier = table("barriers.table.spheres={tool: 0.04}", "plant.command_limits.elbow=[-6, 6]")
+    state = np.array([0, 1.4, -1.4, 0, 0, 6.0])  # the tool points up, and will swing a whole turn
+    rows = barrier.own_rows(2 * np.pi / 6)
+    rows.at(state, 1.0)
+    assert barrier.value(state) > 0.5
+    assert rows.allowed.item() < 0
