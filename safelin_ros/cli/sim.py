@@ -3,6 +3,7 @@
 import argparse
 import shlex
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -12,7 +13,7 @@ from safelin_ros.errors import InputError
 from safelin_ros.learning.ball import Ball
 from safelin_ros.runs.loop import Baseline, Loop
 from safelin_ros.runs.recording.folder import BAG, clear_folder
-from safelin_ros.runs.summary import Outcome, compare, summarise
+from safelin_ros.runs.summary import Outcome, compare, summarise, title
 from safelin_ros.scenario import Scenario
 
 MAX_STEPS = MAX_RUNS = 1_000_000
@@ -78,6 +79,8 @@ def _checked_duration(arguments: argparse.Namespace, scenario: Scenario) -> floa
 
 def _once(arguments: argparse.Namespace, scenario: Scenario, ball: Ball | None, duration: float) -> Outcome:
     record = Loop(scenario, arguments.seed, ball, arguments.baseline).run(duration=duration)
+    name = title(scenario, arguments.baseline)
+    record = replace(record, outline=record.outline.model_copy(update={"name": name}))
     if arguments.out is None:
         return summarise(record)
     from safelin_ros.runs.recording.export import export_bag
@@ -96,4 +99,5 @@ def _many(arguments: argparse.Namespace, scenario: Scenario, ball: Ball | None, 
     batch = run_batch(
         scenario, seeds, ball, duration, arguments.baseline, arguments.jobs, arguments.scheduler
     )
-    return summarise_batch(scenario, batch, duration, partial(replay_command, arguments), arguments.out)
+    name, replay = title(scenario, arguments.baseline), partial(replay_command, arguments)
+    return summarise_batch(name, scenario, batch, duration, replay, arguments.out)

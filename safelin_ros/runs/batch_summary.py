@@ -18,11 +18,16 @@ MAX_LISTED = 5
 
 
 def summarise_batch(
-    scenario: Scenario, batch: Batch, duration: float, replay: Callable[[int], str], out: Path | None = None
+    name: str,
+    scenario: Scenario,
+    batch: Batch,
+    duration: float,
+    replay: Callable[[int], str],
+    out: Path | None = None,
 ) -> Outcome:
     """`replay` gives the command that repeats a seed's run. With `out`, the JUnit file is written there."""
     runs, risk = batch.runs, scenario.settings.safety.risk_within(duration)
-    closest = {name: float(np.fmin.reduce([run.closest[name] for run in runs])) for name in runs[0].closest}
+    closest = {key: float(np.fmin.reduce([run.closest[key] for run in runs])) for key in runs[0].closest}
     failed = sorted((run for run in runs if run.grade), key=lambda run: (not run.crossed, run.grade))
     grades, corrected = [run.grade for run in runs], float(np.mean([run.corrected for run in runs]))
     words = {
@@ -41,10 +46,10 @@ def summarise_batch(
     if out is not None:
         checks = [Check(f"seed {r.seed}", r.grade, "\n".join([*r.reasons, replay(r.seed)])) for r in runs]
         with atomic_write(out / JUNIT) as file:
-            file.write(junit(scenario.name, checks, duration * len(runs)))
+            file.write(junit(name, checks, duration * len(runs)))
         notes.append(f"Wrote {out / JUNIT}")
     result = {
-        "scenario": scenario.name,
+        "scenario": name,
         "verdict": str(batch.grade),
         "exit_code": int(batch.grade),
         "runs": len(runs),
@@ -58,4 +63,4 @@ def summarise_batch(
         "corrected": corrected,
         "failed": [{**run._asdict(), "grade": str(run.grade), "replay": replay(run.seed)} for run in failed],
     }
-    return Outcome(as_text(f"{scenario.name}: {batch.grade.name}", words, notes), result, int(batch.grade))
+    return Outcome(as_text(f"{name}: {batch.grade.name}", words, notes), result, int(batch.grade))

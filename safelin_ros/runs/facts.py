@@ -15,6 +15,8 @@ from safelin_ros.safety.decision import Status
 def figures(record: Record, verdict: Verdict, baselines: Mapping[str, Record]) -> dict[str, Any]:
     """Times are in seconds, and shares run from 0 to 1. NaN stands for what is unknown."""
     widths = record.widths[np.isfinite(record.widths)].tolist() or [math.nan]
+    running = record.tick_times[record.statuses != Status.STOPPED.value]
+    started = running[0] - record.outline.dt / 2 if len(running) else -math.inf
     return {
         "scenario": record.outline.name,
         "verdict": str(verdict.grade),
@@ -31,11 +33,12 @@ def figures(record: Record, verdict: Verdict, baselines: Mapping[str, Record]) -
         "promised": float(record.promised.mean()) if len(record.promised) else 0.0,
         "stops": count_stops(record),
         "outages": [outage._asdict() for outage in verdict.outages],
-        "events": dict(Counter(event.kind for event in record.events)),
+        "events": dict(Counter(event.kind for event in record.events if event.time > started)),
         "ball_width": {"first": widths[0], "last": widths[-1]},
         "tick_time": {"median": record.latency(50), "p99": record.latency(99), "max": record.latency(100)},
         "baselines": {
-            name: {"closest": run.closest, "crossed": run.crossed} for name, run in baselines.items()
+            name: {"closest": run.closest, "crossed": run.crossed, "duration": run.duration}
+            for name, run in baselines.items()
         },
     }
 
@@ -47,7 +50,9 @@ def in_words(result: Mapping[str, Any]) -> dict[str, str]:
     words = {
         "Run": f"{result['duration']:.1f} s, {result['ticks']} ticks, judged on the {result['judged_on']}",
         "Closest approach": approaches(result["closest"]),
-        **{name.capitalize(): approaches(run["closest"]) for name, run in result["baselines"].items()},
+        **{
+            name.capitalize(): _baseline(run, result["duration"]) for name, run in result["baselines"].items()
+        },
         "Commands": ", ".join(f"{share:.1%} {name}" for name, share in result["shares"].items()),
         "Promise": f"the scenario's risk was in force on {result['promised']:.1%} of ticks",
     }
@@ -60,6 +65,11 @@ def in_words(result: Mapping[str, Any]) -> dict[str, str]:
     if notable := {kind: count for kind, count in result["events"].items() if kind != "resumed"}:
         words["Events"] = ", ".join(f"{count} {kind}" for kind, count in notable.items())
     return words
+
+
+def _baseline(run: Mapping[str, Any], duration: float) -> str:
+    part = f", in the first {run['duration']:.0f} s" if run["duration"] < 0.99 * duration else ""
+    return approaches(run["closest"]) + part
 
 
 def approaches(closest: Mapping[str, float]) -> str:

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from safelin_ros.errors import InputError
+import numpy as np
+
+from safelin_ros.errors import InputError, SafelinError
 from safelin_ros.runs.facts import as_text, figures, in_words
 from safelin_ros.runs.loop import Baseline, Loop
 from safelin_ros.runs.outline import Outline
@@ -21,7 +23,7 @@ LABELS: dict[Baseline | None, str] = {
     "unlearned": "unlearned model",
     "mean": "learned mean",
 }
-BASELINE_STEPS = 3000  # the baselines of a longer run cover only its start
+BASELINE_STEPS = 2000  # the baselines of a longer run cover only its start
 
 
 class Outcome(NamedTuple):
@@ -35,6 +37,11 @@ class Comparison(NamedTuple):
     baselines: Mapping[str, Record] = {}
 
 
+def title(scenario: Scenario, baseline: Baseline | None) -> str:
+    """A baseline's result must not be taken for the filter's."""
+    return f"{scenario.name} ({LABELS[baseline]})" if baseline else scenario.name
+
+
 def conclude(
     directory: str | Path, scenario: Scenario, write_files: bool, problem: str | None = None, seed: int = 0
 ) -> Outcome:
@@ -46,11 +53,13 @@ def conclude(
     try:
         if not bag.is_dir():
             raise InputError("the recorder left no recording")
-        if problem:
-            note_problem(bag, problem)
-        record, problem = read_recording(bag, Outline.of(scenario))
+        record, flaw = read_recording(bag, Outline.of(scenario))
     except InputError as error:
-        record, problem = Record.of(scenario, []), problem or str(error)
+        record, flaw = Record.of(scenario, []), str(error)
+    else:
+        if problem and write_files:
+            note_problem(bag, problem)
+    problem = problem or flaw
     if not write_files:
         return summarise(record, problem)
     return summarise(record, problem, Path(directory), compare(scenario, record, seed))
@@ -70,11 +79,15 @@ def compare(
 
     duration = min(record.duration, BASELINE_STEPS * scenario.plant.dt)
     others: list[Baseline] = ["unfiltered", "unlearned"]
-    baselines = {
-        LABELS[kind]: Loop(scenario, seed, scenario.ball(), kind).run(duration=duration, detail=False)
-        for kind in others
-        if kind != baseline
-    }
+    try:
+        with np.errstate(all="ignore"):  # with no filter, a plant may well diverge
+            baselines = {
+                LABELS[kind]: Loop(scenario, seed, scenario.ball(), kind).run(duration=duration, detail=False)
+                for kind in others
+                if kind != baseline
+            }
+    except SafelinError:  # the controller's computer need not have the simulator's files or libraries
+        return None
     return Comparison(comparison_plot(LABELS[baseline], record, baselines), baselines)
 
 
@@ -100,5 +113,5 @@ def summarise(
     notes = [f"{reason[:1].upper()}{reason[1:]}." for reason in verdict.reasons]
     if files:
         notes.append(f"Wrote {', '.join(result['files'])}")
-    title = f"{record.outline.name}: {verdict.grade.name}"
-    return Outcome(as_text(title, words, notes), result, int(verdict.grade))
+    heading = f"{record.outline.name}: {verdict.grade.name}"
+    return Outcome(as_text(heading, words, notes), result, int(verdict.grade))

@@ -59,6 +59,7 @@ def test_the_replay_command_repeats_a_failed_run_through_a_real_shell(tmp_path, 
     options = ["--duration=1.5", "--baseline=unlearned", "--set", "policy.target={'angle': 1.4}", "--seed=7"]
     code, result = safelin(capsys, "sim", path, *options, "--runs=2", "--jobs=1", "--out", tmp_path)
     assert code == 1 and result["violations"] == 2 and [run["seed"] for run in result["failed"]] == [7, 8]
+    assert result["scenario"].endswith("(unlearned model)")
     failed = result["failed"][1]
     words = subprocess.check_output(
         ["sh", "-c", f"printf '%s\\n' {failed['replay']}"], text=True

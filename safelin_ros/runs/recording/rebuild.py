@@ -24,6 +24,7 @@ from safelin_ros.scenario.schema import ScenarioSettings
 from safelin_ros.settings import validate
 
 CUT_SHORT = "the recording breaks off, so the end of the run is unknown"
+NO_STATE_YET = "waiting for the first state"  # so that event has no stamp to be timed by
 
 
 class Recording(NamedTuple):
@@ -84,6 +85,10 @@ class _Columns:
             raise InputError(f"the recording has no '{name}', so it was made with another scenario")
         return self.rows[:, 2 + self._names.index(name)]
 
+    def times(self, timeline: Timeline) -> Array:
+        """They never fall: a stop's stamp is an estimate, and may overshoot the next state's."""
+        return np.minimum.accumulate(timeline.place(self.rows[:, 0], self.rows[:, 1])[::-1])[::-1]
+
     def named(self, prefix: str, names: Iterable[str]) -> dict[str, Array]:
         return {name: self[f"{prefix}/{name}"] for name in names}
 
@@ -95,26 +100,28 @@ def _record(outline: Outline, contents: Contents, prefix: str) -> Record:
     ticks, truth = (_Columns(contents.tables[f"{prefix}/{name}"]) for name in ("safety", "truth"))
     if not np.isin(ticks["status"], range(len(STATUSES))).all():
         raise InputError("the `safety` topic holds an unknown status")
+    plant = truth if len(truth.rows) else ticks
     running = ticks["status"] != STATUSES.index(Status.STOPPED)
     # A stop on the timer has no state to take its stamp from, so only the other ticks set the clock.
-    leading = truth.rows if len(truth.rows) else ticks.rows[running]
-    ticks.rows = ticks.rows[np.maximum.accumulate(running)]
+    leading = truth.rows if plant is truth else ticks.rows[running]
     arrivals, stamps = leading[:, :2].T if len(leading) else np.zeros((2, 1))
     timeline = Timeline(arrivals, stamps, outline.dt)
-    plant = truth if len(truth.rows) else ticks
-    times, tick_times = (
-        _ordered(timeline.place(each.rows[:, 0], each.rows[:, 1])) for each in (plant, ticks)
-    )
-    end = math.inf
-    if plant is truth and any(ends_run(each, prefix) for each in contents.endings):
-        end = times[-1] + outline.dt / 2  # the silence after that is no cut link
-        ticks.rows, tick_times = ticks.rows[tick_times <= end], tick_times[tick_times <= end]
+    # Before the simulator starts and after it has finished, silence is no cut link.
+    finished = plant is truth and any(ends_run(each, prefix) for each in contents.endings)
+    start, end = -2 * outline.dt, truth.times(timeline)[-1] + outline.dt / 2 if finished else math.inf
+    times = ticks.times(timeline)
+    ticks.rows = ticks.rows[np.maximum.accumulate(running & (times >= start)) & (times <= end)]
+    events = _events(contents, prefix, timeline)
+    if len(ticks.rows):
+        events = [event for event in events if start <= event.time <= end and event.text != NO_STATE_YET]
+    else:  # they have no clock to go by, but tell why the filter never ran
+        events = [event._replace(time=0.0) for event in events]
     return Record(
         outline,
-        times,
+        plant.times(timeline),
         plant.matrix("state", outline.states),
         plant.named("value", outline.barriers),
-        tick_times,
+        ticks.times(timeline),
         ticks.matrix("nominal", outline.commands),
         ticks.matrix("command", outline.commands),
         np.array([status.value for status in STATUSES])[ticks["status"].astype(int)],
@@ -122,26 +129,19 @@ def _record(outline: Outline, contents: Contents, prefix: str) -> Record:
         ticks["seconds"],
         ticks.named("margin", outline.barriers),
         ticks["width"],
-        _events(contents, prefix, timeline, end),
+        events,
         true_states=plant is truth,
     )
 
 
-def _ordered(times: Array) -> Array:
-    """A stop's stamp is an estimate, and may overshoot the next state's."""
-    return np.minimum.accumulate(times[::-1])[::-1]
-
-
-def _events(contents: Contents, prefix: str, timeline: Timeline, end: float) -> list[Event]:
+def _events(contents: Contents, prefix: str, timeline: Timeline) -> list[Event]:
     found = []
     for arrival, message in contents.events:
         message.status = [each for each in message.status if each.name.rpartition("/")[0] == prefix]
-        found += [(arrival, event) for event in read_events(message)]
+        try:
+            found += [(arrival, event) for event in read_events(message)]
+        except ValueError as error:
+            raise InputError(f"an event on /diagnostics has no usable time: {error}") from error
     arrivals, stamps = np.array([(arrival, event.time) for arrival, event in found]).reshape(-1, 2).T
     times = timeline.place(arrivals, stamps).tolist()
-    # Before the first tick, the filter has no stamp to time its events by.
-    return [
-        event._replace(time=max(time, 0.0))
-        for (_, event), time in zip(found, times, strict=True)
-        if time <= end
-    ]
+    return [event._replace(time=time) for (_, event), time in zip(found, times, strict=True)]

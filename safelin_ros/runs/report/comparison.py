@@ -20,7 +20,8 @@ def comparison_plot(label: str, record: Record, baselines: Mapping[str, Record])
     states = [name for name in outline.states if name in outline.state_limits]
     by_state = len(outline.barriers) == len(states) <= PANELS
     names = states if by_state else nearest_barriers(record, PANELS)
-    figure, grid = panels(names if by_state else [f"distance to '{name}'" for name in names])
+    titles = names if by_state else [f"distance to '{name}'" for name in names]
+    figure, grid = panels(titles, height=2.3)
     for axes, name in zip(grid, names, strict=True):
         for run_label, run, color in runs:
             values = run.states[:, outline.states.index(name)] if by_state else run.clearances[name]

@@ -21,11 +21,13 @@ MAX_PANELS = 24
 LARGEST = 1e12  # beyond this a value has diverged, and would overflow the axes
 
 
-def panels(titles: Sequence[str], x_label: str = "time [s]") -> tuple[Figure, list[Axes]]:
+def panels(
+    titles: Sequence[str], x_label: str = "time [s]", height: float = PANEL_HEIGHT
+) -> tuple[Figure, list[Axes]]:
     """One panel for each title, on a shared x axis; in two columns if there are many."""
     columns = 1 if len(titles) <= 4 else 2
     rows = -(-len(titles) // columns)
-    figure = Figure(figsize=(WIDTH, PANEL_HEIGHT * rows + 0.75), constrained_layout=True)
+    figure = Figure(figsize=(WIDTH, height * rows + 0.75), constrained_layout=True)
     FigureCanvasAgg(figure)
     grid = list(figure.subplots(rows, columns, sharex=True, squeeze=False).ravel())
     for spare in grid[len(titles) :]:
