@@ -33,7 +33,7 @@ class Lidar:
         """What it reports from a robot at that pose."""
         settings, lidar = self._settings, self.mount.placed(x, y, yaw)
         headings = lidar.yaw + (-self._angles if lidar.inverted else self._angles)
-        ranges = self._world.cast(lidar.x, lidar.y, headings, time)
+        ranges = self._world.cast(lidar.x, lidar.y, headings)
         ranges += settings.noise * self._rng.standard_normal(settings.beams)
         lost, invalid = self._rng.random((2, settings.beams))
         ranges[(ranges > settings.range_max) | (lost < settings.dropout_rate)] = np.inf

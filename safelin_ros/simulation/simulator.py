@@ -34,6 +34,8 @@ class Simulator:
             truth = truth.with_parameters(change.parameters, "simulator.faults.changes.parameters")
             self._plants[max(1, round(change.time / truth.dt))] = truth
         self.world = World(settings.world) if settings.world else None
+        self._scans = [barrier for barrier in barriers if isinstance(barrier, Scan)]
+        self._robot_radius = max((scan.robot_radius for scan in self._scans), default=0.0)
         self._lidar = self._mounted_lidar(np.random.default_rng([seed, 6]))
         self.reset()
 
@@ -42,6 +44,8 @@ class Simulator:
         self.plant, self.state, self.steps = self._plants[0], self._start.copy(), 0
         self.plant.restart()
         self.acting = self.plant.stop_command
+        if self.world is not None:
+            self.world.reset()
         self._gust = np.zeros_like(self.state)
         self._actuator = Actuator(self.plant, self.settings, self._fault_rngs[0])
         self._sensor = Sensor(self.plant, self.settings, self._fault_rngs[1])
@@ -71,6 +75,9 @@ class Simulator:
         self.acting = self._actuator.acting(self.steps, command)
         self.state = self.plant.step(self.state, self.acting) + self._disturbance()
         self.steps += 1
+        if self.world is not None and self._lidar is not None:
+            x, y = self._named("x", "y")
+            self.world.walk(self.plant.dt, x, y, self._robot_radius)
 
     def sample(self, states: Array, commands: Array) -> Array:
         """The next states as measured in a calm trial: Gaussian noise, and no gusts, changes or faults."""
@@ -84,7 +91,7 @@ class Simulator:
             raise InputError(
                 f"simulator.world: is required, to give barrier '{sensed[0].name}' something to see"
             )
-        believed = (barrier.mount for barrier in sensed if isinstance(barrier, Scan) and barrier.mount)
+        believed = (scan.mount for scan in self._scans if scan.mount)
         return Lidar(self.world, next(believed, Mount(0.0, 0.0, 0.0)), rng)
 
     def _clearance(self, barrier: Barrier) -> float:
@@ -93,10 +100,10 @@ class Simulator:
             return float(barrier.values(self.state).min())
         x, y = self._named("x", "y")
         if not isinstance(barrier, Scan):
-            return self.world.distance(x, y, self.time)
+            return self.world.distance(x, y)
         # Someone who walks into a robot at rest has not been hit by it.
         moving = abs(self._named("speed")[0]) > barrier.rest_speed
-        return self.world.distance(x, y, self.time if moving else None) - barrier.robot_radius
+        return self.world.distance(x, y, people=moving) - barrier.robot_radius
 
     def _named(self, *names: str) -> list[float]:
         return [self.state.item(self.plant.index(name)) for name in names]

@@ -15,7 +15,7 @@ OPEN_GROUND = 1e3  # [m]: the distance to obstacles where there are none
 
 
 class Person(Settings):
-    """Someone who walks a path and then stands, whatever the robot does."""
+    """Someone who walks a path and then stands. They pay the robot no heed, until they bump into it."""
 
     path: Annotated[list[tuple[float, float]], Field(min_length=1), about("`[x, y]` waypoints [m].")]
     speed: Annotated[Positive, about("[m/s]")] = 1.0
@@ -78,25 +78,36 @@ class World:
             [circle[2] for circle in settings.circles] + [person.radius for person in settings.people]
         )
         self._walks = [_walk(person) for person in settings.people]
+        self.reset()
 
-    def people(self, time: float) -> Array:
-        """Where each person is, as `x + iy`."""
-        return np.array([np.interp(time, times, path) for times, path in self._walks], complex)
+    def reset(self) -> None:
+        self._clocks = np.zeros(len(self._walks))  # each person's own, which stops while they are blocked
+        self.people = self._people_at(self._clocks)
 
-    def distance(self, x: float, y: float, time: float | None) -> float:
-        """From a point to the nearest surface [m]; negative inside a circle. With no `time`, people are out."""
+    def walk(self, dt: float, x: float, y: float, robot_radius: float) -> None:
+        """Move the people on by `dt`, but for those who press against the robot at `x, y`."""
+        if not self._walks:
+            return
+        moved, robot = self._people_at(self._clocks + dt), complex(x, y)
+        distances = np.abs(self.people - robot)
+        touching = distances <= robot_radius + self._radii[len(self._centers) :]
+        free = ~(touching & (np.abs(moved - robot) < distances))
+        self._clocks, self.people = self._clocks + dt * free, np.where(free, moved, self.people)
+
+    def distance(self, x: float, y: float, people: bool = True) -> float:
+        """From a point to the nearest surface [m]; negative inside a circle."""
         offsets = complex(x, y) - self._starts
         along = (offsets * self._spans.conj()).real / np.maximum(np.abs(self._spans) ** 2, 1e-18)
         to_walls = np.abs(offsets - np.clip(along, 0.0, 1.0) * self._spans)
-        centers = self._circles(time)
+        centers = np.append(self._centers, self.people) if people else self._centers
         to_circles = np.abs(centers - complex(x, y)) - self._radii[: len(centers)]
         return float(np.concatenate([to_walls, to_circles]).min(initial=OPEN_GROUND))
 
-    def cast(self, x: float, y: float, headings: Array, time: float) -> Array:
+    def cast(self, x: float, y: float, headings: Array) -> Array:
         """How far each ray from a point goes [m]; infinite if it hits nothing."""
         to_ray = np.exp(-1j * headings)  # turns each ray onto the real axis
         starts, spans = (self._starts - complex(x, y))[:, None] * to_ray, self._spans[:, None] * to_ray
-        centers = (self._circles(time) - complex(x, y))[:, None] * to_ray
+        centers = (np.append(self._centers, self.people) - complex(x, y))[:, None] * to_ray
         with np.errstate(divide="ignore", invalid="ignore"):
             along = -starts.imag / spans.imag
             walls = np.where(np.abs(along - 0.5) <= 0.5 + 1e-9, starts.real + along * spans.real, np.inf)
@@ -105,8 +116,10 @@ class World:
         hits = np.concatenate([walls, circles])
         return hits.min(axis=0, where=hits > 0, initial=np.inf)
 
-    def _circles(self, time: float | None) -> Array:
-        return self._centers if time is None else np.concatenate([self._centers, self.people(time)])
+    def _people_at(self, clocks: Array) -> Array:
+        return np.array(
+            [np.interp(clock, *walk) for clock, walk in zip(clocks, self._walks, strict=True)], complex
+        )
 
 
 def _points(rows: list) -> Array:

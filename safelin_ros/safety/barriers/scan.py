@@ -17,6 +17,8 @@ from safelin_ros.settings import NonNegative, Positive, about
 
 FARTHEST = 100.0  # [m]
 USUAL_PERIOD = 0.2  # [s] between scans, until their stamps tell
+APPROACH = 0.02  # [m] nearer from one scan to the next: more than range noise moves the nearest point
+WARY_SCANS = 10
 STATES = Motion._fields[1:]
 
 
@@ -70,6 +72,7 @@ class Scan(Discs):
         self._radii = np.full(SECTORS, self.robot_radius + self.clearance)
         self.set_discs(np.full((2, SECTORS), 1e3 * FARTHEST), self._radii)
         self._placed = self._sees_ahead = self._sees_behind = False
+        self._wary = 0  # scans for which something that came nearer by itself forbids creeping
         self._scan_stamp, self._usual_age = math.nan, USUAL_PERIOD
 
     def follow(self, stamp: float, state: Array) -> None:
@@ -93,6 +96,8 @@ class Scan(Discs):
         # A return just beyond range_min is lost as easily as one within it.
         nearest, farthest = sweep.range_min + self.clearance, min(sweep.range_max, FARTHEST)
         points = self._obstacles.update(view, mount.placed(pose.x, pose.y, pose.yaw), nearest, farthest)
+        before, after = (np.hypot(x - pose.x, y - pose.y).min() for x, y in (self.centers, points))
+        self._wary = WARY_SCANS if self._placed and after < before - APPROACH else max(self._wary - 1, 0)
         self.set_discs(points, self._radii)
         if self._placed and sweep.stamp > self._scan_stamp:
             self._usual_age += 0.2 * (min(self._age(), LONGEST_SKEW) - self._usual_age)
@@ -104,24 +109,24 @@ class Scan(Discs):
             return [0.0, 0.0], [0.0, 0.0]
         linear = angular = math.inf
         if self.obstacle_speed:
-            speed, yaw_rate = map(abs, state[self._indices[3:]].tolist())
-            blind_time = max(self._age(), self._usual_age) + late
-            room = self.value(state).min() - (self.obstacle_speed + speed) * blind_time
-            top = resting_speed(room, lookahead, self.obstacle_speed, self.rest_speed)
-            # Nothing but the stop command once the speed is there, and an even approach to it before.
-            linear, angular = (
-                max(0.0, min(2 * (top - now), top - self.rest_speed / 2))
-                for now in (speed, self.robot_radius * yaw_rate)
-            )
-            angular /= self.robot_radius
-        return [-linear if self._sees_behind else 0.0, -angular], [
-            linear if self._sees_ahead else 0.0,
-            angular,
-        ]
+            linear, angular = self._speeds_among_people(state, lookahead, late)
+        back, ahead = linear if self._sees_behind else 0.0, linear if self._sees_ahead else 0.0
+        return [0.0 - back, 0.0 - angular], [ahead, angular]
 
     def shapes(self, state: Array) -> list[Shape]:
         robot = Shape("discs", np.array([[*state[self.axes], 0.0]]), self.robot_radius + self.clearance)
         return [robot, Shape("spheres", np.pad(self._obstacles.points.T, ((0, 0), (0, 1))), 0.015)]
+
+    def _speeds_among_people(self, state: Array, lookahead: float, late: float) -> tuple[float, float]:
+        """The largest commands after which the robot and its rim can still come to rest in time."""
+        speed, yaw_rate = map(abs, state[self._indices[3:]].tolist())
+        unaware = max(self._age(), self._usual_age) + late
+        room = self.value(state).min() - (self.obstacle_speed + speed) * unaware
+        top = resting_speed(float(room), lookahead, self.obstacle_speed, self.rest_speed)
+        # It may creep, or a wall would hold it for ever. At `top`, only the stop command is left.
+        most = top - self.rest_speed * (2.0 if self._wary else 0.5)
+        linear, rim = (max(0.0, min(2 * (top - now), most)) for now in (speed, self.robot_radius * yaw_rate))
+        return linear, rim / self.robot_radius
 
     def _age(self) -> float:
         return self._trail.readings[-1].stamp - self._scan_stamp

@@ -82,7 +82,7 @@ class Obstacles:
     def update(self, view: View, lidar: Mount, nearest: float, farthest: float) -> Array:
         """Take a view from `lidar`, which measures from `nearest` to `farthest` [m].
 
-        Returns a point per sector, `(2, SECTORS)`. An empty sector's is at `farthest`: beyond, nothing is known.
+        Returns a point per sector, `(2, SECTORS)`. An empty sector's is at `farthest`, where sight ends.
         """
         offsets = self.points - [[lidar.x], [lidar.y]]
         distances, bearings = np.hypot(*offsets), wrap(np.arctan2(offsets[1], offsets[0]) - lidar.yaw)
