@@ -11,6 +11,7 @@ from safelin_ros.learning.regression import Regression
 SAMPLES_KEPT_AFTER_CHANGE = 20
 SAMPLES_TO_TRUST_NOISE = 20
 LEAST_EXCITATION = 7.0  # deviations of the noise, by which a speed must be off its usual value to show a lag
+BATCH_EXCITATION = 3.0  # the same where the whole log, and not just its past, says what is usual
 SURE_NOVELTY = 0.5  # a sample this new is taken as it is; there can be only a few
 
 
@@ -55,7 +56,7 @@ class Ball:
             if dynamics.plant.velocity_commanded:
                 whole = current.with_samples(dynamics.groups, features, targets)
                 features, targets = self._steadied(
-                    dynamics, whole, (state, command, after), features, targets
+                    dynamics, whole, (state, command, after), features, targets, BATCH_EXCITATION
                 )
             current = current.with_samples(dynamics.groups, features, targets)
         return replace(self, current=current, samples=self.samples + len(states))
@@ -67,6 +68,7 @@ class Ball:
         step: tuple[Array, Array, Array],
         features: Array,
         target: Array,
+        least: float = LEAST_EXCITATION,
     ) -> tuple[Array, Array]:
         """The sample, moved to the speed that is usual in `data` if noise can explain the difference.
 
@@ -85,7 +87,7 @@ class Ball:
         white = (np.stack([slope, features, middle])[..., None, :] @ data.root)[..., 0, :]
         size, along, along_halfway = (white * white[0]).sum(axis=-1)
         size += 1e-300
-        steady = along_halfway**2 / size < np.minimum(LEAST_EXCITATION**2 * size, SURE_NOVELTY)
+        steady = along_halfway**2 / size < np.minimum(least**2 * size, SURE_NOVELTY)
         shift = (steady * along / size)[..., None] * slope
         return features - shift, target - dynamics.correction(data.weights, shift)
 
