@@ -23,12 +23,12 @@ simulator:
   congestion:  # each lane is the clear one at times; the left one most often
     period: 10
     zones:
-      - {circle: [2, 1.5, 0.6], levels: [0, 0.6, 0, 0, 0.6, 0]}
-      - {circle: [4, 1.5, 0.6], levels: [0, 0.6, 0, 0, 0.6, 0]}
-      - {circle: [2, 0, 0.6], levels: [0.6, 0, 0.6, 0.6, 0.6, 0.6]}
-      - {circle: [4, 0, 0.6], levels: [0.6, 0, 0.6, 0.6, 0.6, 0.6]}
-      - {circle: [2, -1.5, 0.6], levels: [0.6, 0.6, 0.6, 0.6, 0, 0.6]}
-      - {circle: [4, -1.5, 0.6], levels: [0.6, 0.6, 0.6, 0.6, 0, 0.6]}
+      - {circle: [2, 1.5, 0.6], levels: [0, 0.5, 0, 0, 0.5, 0]}
+      - {circle: [4, 1.5, 0.6], levels: [0, 0.5, 0, 0, 0.5, 0]}
+      - {circle: [2, 0, 0.6], levels: [0.5, 0, 0.5, 0.5, 0.5, 0.5]}
+      - {circle: [4, 0, 0.6], levels: [0.5, 0, 0.5, 0.5, 0.5, 0.5]}
+      - {circle: [2, -1.5, 0.6], levels: [0.5, 0.5, 0.5, 0.5, 0, 0.5]}
+      - {circle: [4, -1.5, 0.6], levels: [0.5, 0.5, 0.5, 0.5, 0, 0.5]}
 
 policy:
   type: routes

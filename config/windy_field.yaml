@@ -12,9 +12,9 @@ barriers:
   pillars:
     type: circles
     circles: [[-0.8, 0.1, 0.5], [0.9, -0.7, 0.4], [0.8, 1.3, 0.4]]  # x, y, radius
-    lookahead: 0.8
+    lookahead: 0.75
 
-safety: {risk: 0.01, risk_horizon: 6.0, decay_rate: 5.0}
+safety: {risk: 0.01, risk_horizon: 8.0, decay_rate: 10.0}
 
 learning: {features: both, fourier_inputs: [x, y], fourier_count: 60, lengthscale: 0.4, prior_scale: 2.0}
 
@@ -24,11 +24,12 @@ simulator:
   noise: {x: 0.0002, y: 0.0002, vx: 0.003, vy: 0.003}
   initial_state: {x: -2.5}
   initial_samples: 0
-  duration: 6.0
+  duration: 8.0
 
 policy:
   type: mppi
   cost: windy_field:cost  # in windy_field.py, beside this file
-  episode_duration: 6.0
-  horizon: 2.0
+  episode_duration: 8.0
+  horizon: 1.5
   smoothness: 0.4
+  barrier_weight: 1.5
