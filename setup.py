@@ -13,15 +13,15 @@ MANIFEST = ElementTree.parse("package.xml")
 
 REQUIREMENTS = [
     "jinja2",
-    "joblib",
+    "joblib>=1.3",
     "matplotlib",
-    "mcap",
+    "mcap>=1.6",
     "numpy>=1.21",
     "osqp>=1.1,<1.2",  # The filter calls the compiled binding, which may change between minor releases.
     "pandas",
     "pydantic>=2",
     "pyyaml",
-    "rosbags",
+    "rosbags>=0.11",
     "scipy",
     "threadpoolctl",
     "tqdm",
