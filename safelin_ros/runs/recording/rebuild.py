@@ -2,19 +2,18 @@
 
 import json
 import math
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError, unknown_name
 from safelin_ros.messages.events import read_events
 from safelin_ros.messages.numbers import STATUSES
 from safelin_ros.runs.outline import Outline
 from safelin_ros.runs.record import Record
-from safelin_ros.runs.recording.contents import Contents, Table, ends_run
+from safelin_ros.runs.recording.columns import Columns
+from safelin_ros.runs.recording.contents import Contents, ends_run
 from safelin_ros.runs.recording.metadata import read_notes
 from safelin_ros.runs.recording.reader import BagReader
 from safelin_ros.runs.recording.timeline import Timeline
@@ -72,36 +71,15 @@ def _published_outline(bag: Path, contents: Contents, prefix: str) -> Outline:
         ) from error
 
 
-class _Columns:
-    """The rows of a table, by the names of its columns."""
-
-    def __init__(self, table: Table) -> None:
-        self.rows, self._names = table.rows, table.names
-
-    def __getitem__(self, name: str) -> Array:
-        if not self._names:
-            return np.empty(0)
-        if name not in self._names:
-            raise InputError(f"the recording has no '{name}', so it was made with another scenario")
-        return self.rows[:, 2 + self._names.index(name)]
-
-    def times(self, timeline: Timeline) -> Array:
-        """They never fall: a stop's stamp is an estimate, and may overshoot the next state's."""
-        return np.minimum.accumulate(timeline.place(self.rows[:, 0], self.rows[:, 1])[::-1])[::-1]
-
-    def named(self, prefix: str, names: Iterable[str]) -> dict[str, Array]:
-        return {name: self[f"{prefix}/{name}"] for name in names}
-
-    def matrix(self, prefix: str, names: Iterable[str]) -> Array:
-        return np.array(list(self.named(prefix, names).values())).T
-
-
 def _record(outline: Outline, contents: Contents, prefix: str) -> Record:
-    ticks, truth = (_Columns(contents.tables[f"{prefix}/{name}"]) for name in ("safety", "truth"))
+    ticks, truth = (Columns(contents.tables[f"{prefix}/{name}"]) for name in ("safety", "truth"))
     if not np.isin(ticks["status"], range(len(STATUSES))).all():
         raise InputError("the `safety` topic holds an unknown status")
     plant = truth if len(truth.rows) else ticks
     running = ticks["status"] != STATUSES.index(Status.STOPPED)
+    if plant is truth and running.any():
+        # Across a link, the first of the truth may be missed. The measured state is better than none.
+        truth.extend_back(ticks, running, outline.dt, outline.state_timeout)
     # A stop on the timer has no state to take its stamp from, so only the other ticks set the clock.
     leading = truth.rows if plant is truth else ticks.rows[running]
     arrivals, stamps = leading[:, :2].T if len(leading) else np.zeros((2, 1))

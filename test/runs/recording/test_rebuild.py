@@ -105,6 +105,15 @@ def test_a_file_torn_anywhere_gives_its_whole_chunks_and_proves_nothing(tmp_path
     assert counts == sorted(counts) and counts[-1] == 100 and len(set(counts)) > 3
 
 
+def test_the_measured_state_stands_in_where_the_start_of_the_truth_was_missed(tmp_path, recorded):
+    writer = BagWriter(tmp_path / "bag", recorded.record.outline)
+    for topic, kind, time, data in messages(recorded.bag):
+        if topic != "/truth" or time > 0.3e9:
+            writer.write(Channel(topic, kind), time, data)
+    writer.close()
+    np.testing.assert_equal(read_recording(writer.bag).record.states, recorded.record.states)
+
+
 def test_a_problem_stays_with_the_bag(tmp_path, recorded):
     bag = shutil.copytree(recorded.bag, tmp_path / "bag")
     note_problem(bag, "a node died")
