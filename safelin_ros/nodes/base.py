@@ -1,6 +1,7 @@
 """What every node of the stack shares: its scenario, its parameters and its diagnostics."""
 
 import gc
+import inspect
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -63,6 +64,8 @@ class ScenarioNode(LoopedNode):
     def run(self) -> None:
         self.every(DIAGNOSTIC_PERIOD, self.diagnose, self.patience)
         self.diagnose()
+        # rclpy's first log call makes `inspect` index every module, which would cost the loop 20 ms.
+        inspect.getmodule(inspect.currentframe())
         gc.freeze()  # a full collection over every imported object would take many ticks
         super().run()
 

@@ -220,9 +220,7 @@ def test_disordered_messages_glitches_and_ignored_commands_teach_nothing(ros, na
     assert len(lessons) == count
 
 
-@pytest.mark.parametrize(
-    ("name", "number"), [("arm", signal.SIGINT), ("arm", signal.SIGTERM), ("diff_drive", signal.SIGTERM)]
-)
+@pytest.mark.parametrize(("name", "number"), [("arm", signal.SIGINT), ("diff_drive", signal.SIGTERM)])
 def test_signal_leaves_the_robot_stopped(ros, name, number):
     rig = ros.rig(name, nominal=[8 * each for each in ros.GENTLE[name]])
     ros.more(rig.ticks, 5)

@@ -13,9 +13,9 @@ from std_msgs.msg import Float64MultiArray
 from safelin_ros.learning.model_file import save_model
 from safelin_ros.messages.ball import Balls
 from safelin_ros.messages.fields import read_stamp, write_time
+from safelin_ros.messages.numbers import Truths
 from safelin_ros.nodes import qos
 from safelin_ros.runs.loop import Loop
-from safelin_ros.runs.recording.rebuild import read_recording
 from safelin_ros.scenario import Scenario
 
 PATIENT = ("--set", "safety.state_timeout=1", "--set", "ros.watchdog_timeout=1")
@@ -61,10 +61,13 @@ def test_two_lockstep_runs_with_one_seed_are_identical(ros, name, faults):
     clock = ros.record("rosgraph_msgs/msg/Clock", "/clock")
     settings = [part for each in overrides for part in ("--set", each)]
     steps = round(3 / scenario.plant.dt)
-    for index in range(2 if name == "pendulum" else 1):
-        out = ros.folder / f"run{index}"
-        assert ros.finish(ros.up(name, "--duration", 3, "--seed", 3, "--out", out, *settings)) == 0
-        runs.append(read_recording(out / "bag").record.states)
+    truths = Truths(scenario.plant, scenario.settings.barriers)
+    states = ros.record(Truths.type, "truth", lambda each: truths.read(each)[0], qos.for_lockstep(qos.EVERY))
+    for _ in range(2 if name == "pendulum" else 1):
+        assert ros.finish(ros.up(name, "--duration", 3, "--seed", 3, *settings)) == 0
+        ros.wait(lambda: len(states) >= steps)
+        runs.append(np.array(states))
+        states.clear()
     assert len(runs[0]) == steps and clock
     assert np.array_equal(runs[0], runs[-1])
     # A scan travels in single precision.
@@ -166,3 +169,12 @@ def test_gymnasium_pendulum_as_an_outside_node_is_held_within_one_radian(ros):
     ros.up("pendulum", "--without", "simulator,policy", "--model", model, *PATIENT)
     ros.wait(lambda: len(angles) > 220)
     assert 0.9 < max(angles) < 1.0 and -1.0 < min(angles) < -0.9
+
+
+def test_up_reads_robot_description_in_its_namespace(ros):
+    description = ros.publisher("std_msgs/msg/String", "/left/robot_description", qos.LATCHED)
+    description.publish(description.msg_type(data=(Scenario.load("arm").directory / "arm.urdf").read_text()))
+    options = ["--namespace", "left", "--without", "estimator", "--set", "simulator.lockstep=true"]
+    up = ros.up("arm", "--set", "plant.urdf=robot_description", "--duration", 1, *options)
+    states = ros.record(JointState, "/left/state")
+    assert ros.finish(up) == 0 and states[-1].position[1] > 0.1
