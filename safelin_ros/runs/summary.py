@@ -9,6 +9,7 @@ import numpy as np
 from safelin_ros.errors import InputError, SafelinError
 from safelin_ros.runs.facts import as_text, figures, in_words
 from safelin_ros.runs.loop import Baseline, Loop
+from safelin_ros.runs.outages import find_outages
 from safelin_ros.runs.outline import Outline
 from safelin_ros.runs.record import Record
 from safelin_ros.runs.recording.folder import BAG, JUNIT, PLOT, REPORT
@@ -62,7 +63,9 @@ def conclude(
     problem = problem or flaw
     if not write_files:
         return summarise(record, problem)
-    return summarise(record, problem, Path(directory), compare(scenario, record, seed))
+    # The simulated runs would not suffer a cut in the real link, so they would not be the same run.
+    cut = find_outages(record) and not record.outline.longest_freeze
+    return summarise(record, problem, Path(directory), None if cut else compare(scenario, record, seed))
 
 
 def compare(

@@ -81,6 +81,7 @@ def _check(name: str, holds: bool, text: str) -> Check:
 def _activity(record: Record) -> Check:
     outline = record.outline
     active = (record.statuses != Status.STOPPED.value) & np.isfinite(record.nominal).all(axis=1)
+    active &= np.isfinite(record.seconds)  # a step whose state was lost has no tick
     count, needed = int(active.sum()), outline.expect.min_ticks
     scales = np.array([outline.state_scales.get(name, 1.0) for name in outline.states])
     if count < needed or not len(record.times):

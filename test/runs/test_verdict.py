@@ -85,6 +85,7 @@ def test_a_filter_that_falls_silent_for_good_proves_nothing_unless_that_is_expec
     [
         ({"nominal": np.full((100, 1), np.nan)}, "too few ticks: 0"),
         ({"statuses": np.full(100, "stopped")}, "too few ticks: 0"),
+        ({"seconds": np.full(100, np.nan)}, "too few ticks: 0"),
         ({"commands": np.zeros((100, 1))}, "every command was the stop command"),
         ({"states": np.full((100, 2), 0.5)}, "the plant did not move"),
         ({"states": np.full((100, 2), np.nan)}, "NaN"),

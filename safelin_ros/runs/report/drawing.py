@@ -17,6 +17,7 @@ from safelin_ros.runs.facts import printable
 BLUE, ORANGE, GREY, RED, GREEN = "#0b66b3", "#e08a00", "#7d8590", "#c62828", "#2e7d32"
 WIDTH, PANEL_HEIGHT = 9.6, 1.75  # [in]
 BINS = 500  # about one for each two pixels
+GAP = 12  # usual steps
 MAX_PANELS = 24
 LARGEST = 1e12  # beyond this a value has diverged, and would overflow the axes
 
@@ -54,7 +55,11 @@ def plain(text: str) -> str:
 def line(axes: Axes, times: Array, values: Array, color: str, label: str, **style: Any) -> None:
     values = np.where(np.abs(values) < LARGEST, values, np.nan)
     kept = thinned(values)
-    axes.plot(times[kept], values[kept], color=color, label=label, **{"linewidth": 1.3, **style})
+    steps = np.diff(times)
+    gaps = np.flatnonzero(steps > GAP * np.median(steps)) if len(steps) else []
+    breaks = np.unique(np.searchsorted(kept, gaps, side="right"))  # a line across a gap would invent data
+    x, y = (np.insert(each[kept], breaks, np.nan) for each in (times, values))
+    axes.plot(x, y, color=color, label=label, **{"linewidth": 1.3, **style})
 
 
 def thinned(values: Array) -> Array:

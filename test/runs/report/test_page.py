@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from safelin_ros.runs.loop import Loop
-from safelin_ros.runs.report.drawing import BINS, thinned
+from safelin_ros.runs.report.drawing import BINS, line, panels, thinned
 from safelin_ros.runs.summary import conclude, summarise
 from safelin_ros.safety.supervisor import Event
 from safelin_ros.scenario import Scenario
@@ -67,6 +67,12 @@ def test_thinning_keeps_single_spikes_beside_unknown_values():
     values[[500, 501, 100_001]] = np.nan, 7.0, -7.0
     kept = thinned(values)
     assert {501, 100_001} <= set(kept) and len(kept) <= 2 * BINS + 2 and kept.max() == len(values) - 1
+
+
+def test_a_line_breaks_where_nothing_was_recorded():
+    (axes,), times = panels(["a"])[1], np.r_[0:50, 100:150].astype(float)
+    line(axes, times, times, "black", "a")
+    np.testing.assert_equal(axes.lines[0].get_ydata()[49:52], [49, np.nan, 100])
 
 
 def test_with_no_recording_the_run_proves_nothing_and_junit_has_an_error(tmp_path):
