@@ -2,7 +2,7 @@
 
 import argparse
 import time
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -29,6 +29,15 @@ VARIANTS = {
     "`rule: paper`, true model": (PAPER, True, True),
     "`rule: paper`": (PAPER, False, True),
 }
+BASELINES = 5  # the first so many variants
+HEADER = [
+    "Crossed",
+    "Cost, 1st",
+    "Cost, 11-15",
+    "Over oracle (worst seed)",
+    "Regret exponent (from 8th)",
+    "Corrected",
+]
 
 
 def without_filter(training):
@@ -59,8 +68,9 @@ def growth(regret, start=0):
     return f"{np.polyfit(np.log(np.arange(start, len(regret)) + 1), np.log(regret[start:]), 1)[0]:.2f}"
 
 
-def task_rows(task, seeds):
-    for variant, (overrides, informed, filtered) in VARIANTS.items():
+def task_rows(task, variants, seeds):
+    for variant in variants:
+        overrides, informed, filtered = VARIANTS[variant]
         runs = episodes_of(task, variant, seeds)
         costs = column(runs, "cost")
         reference = "`rule: paper`, true model" if overrides == PAPER else "True model"
@@ -78,10 +88,14 @@ def task_rows(task, seeds):
         )
 
 
-def tasks(seeds):
-    header = ["", "Crossed", "Cost, 1st", "Cost, 11-15", "Over oracle (worst seed)"]
-    for task in TASKS:
-        print_table(f"`{task}`", [*header, "Regret exponent (from 8th)", "Corrected"], task_rows(task, seeds))
+def baselines(task, seeds):
+    print_table(f"`{task}`", ["", *HEADER], task_rows(task, list(VARIANTS)[:BASELINES], seeds))
+
+
+def parts(seeds):
+    variants = [name for name in list(VARIANTS)[BASELINES:] if not VARIANTS[name][1]]
+    rows = ((f"`{task}`", *row) for task in TASKS for row in task_rows(task, variants, seeds))
+    print_table("What each part does", ["Task", "", *HEADER], rows)
 
 
 def route_rows(seeds):
@@ -109,16 +123,17 @@ def route_rows(seeds):
 
 
 def routes(seeds):
+    """On half as many seeds, as each makes over a thousand trips."""
     header = ["Cost of a trip", "1st fifth", "2nd", "3rd", "4th", "5th", "Crossed"]
-    print_table("`changing_routes`", header, route_rows(seeds))
+    print_table("`changing_routes`", header, route_rows(-(-seeds // 2)))
 
 
-TABLES = {"tasks": tasks, "routes": routes}
+TABLES = {**{task: partial(baselines, task) for task in TASKS}, "changing_routes": routes, "parts": parts}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"{' or '.join(TABLES)}; both by default")
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"{', '.join(TABLES)}; all by default")
     parser.add_argument("--seeds", type=int, default=10)
     arguments = parser.parse_args()
     for name in arguments.tables or TABLES:

@@ -9,8 +9,8 @@ plant:
   stop_command: {torque: 0}
 
 # The sector runs from just past upright, round the far side, to the horizontal. The motor cannot hold a
-# pendulum that is falling from near the top, so `safelin check` objects to `backswing`: the filter then
-# reports `infeasible` and brakes fully, and the pendulum turns back on the rise before the sector.
+# pendulum that is falling from near the top, so the filter then reports `infeasible` and brakes fully,
+# and the pendulum turns back on the rise before the sector.
 barriers:
   backswing: {type: bounds, state: angle, min: -1.5, lookahead: 0.4}
   overshoot: {type: bounds, state: angle, max: 3.7, lookahead: 0.3}

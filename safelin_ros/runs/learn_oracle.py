@@ -25,6 +25,7 @@ def true_model_training(scenario: Scenario, seed: int) -> Training:
     informed = copy.copy(scenario)
     informed.plant = scenario.simulator(seed).plant
     informed.dynamics = Dynamics(informed.plant)
+    informed.dynamics.authority = scenario.dynamics.authority  # the unit of the planner's barrier penalty
     noise = informed.plant.state_vector(scenario.simulator_settings.noise, "simulator.noise")
     training = Training(informed, seed, _certain_ball(informed.dynamics, noise))
     if isinstance(training.learner, Mppi):
