@@ -1,7 +1,7 @@
 # A template for a real differential drive with odometry and a lidar. Copy it, and check every value.
 plant:
   type: diff_drive
-  dt: 0.05  # the odometry's period [s]; if that is under 0.05, leave it
+  dt: 0.05  # the odometry's period [s]: 0.0333 at 30 Hz. Above 50 Hz, a multiple of it.
   parameters: {response_time: 0.3}  # lag from command to speed [s]; if unsure, guess long
   command_limits:  # no more than the drive really does
     linear: [-0.2, 0.5]  # [m/s]

@@ -10,6 +10,8 @@ from safelin_ros.plants.base import Plant
 from safelin_ros.plants.lag import follow, lag_features
 from safelin_ros.settings import Positive, about
 
+LEAST_LOOKAHEAD = 0.4  # [s]; so that a quick drive also survives latency that nobody has measured yet
+
 
 class DiffDrive(Plant):
     """State: x, y [m], yaw [rad], speed [m/s], yaw_rate [rad/s]. Command: linear [m/s], angular [rad/s].
@@ -57,4 +59,4 @@ class DiffDrive(Plant):
     def lookahead(self, braking: Array) -> float:
         """The sway dies with either speed, so slow turning needs only the harmonic mean of the two times."""
         linear, angular = braking.tolist()
-        return max(linear, 2 / (1 / linear + 1 / angular))
+        return max(linear, 2 / (1 / linear + 1 / angular), LEAST_LOOKAHEAD)

@@ -96,6 +96,10 @@ def test_the_same_commands_crash_it_unfiltered_or_with_the_mount_wrong():
     assert drive(loop(wall(2), "simulator.world.lidar.pose=[0, 0, 3.14]"), 0.8).crossed
 
 
+def test_a_quick_drive_survives_a_delay_that_its_model_knows_nothing_of():
+    assert stopped_short(drive(loop(wall(2), "simulator.faults.delay=0.2", lag=0.05), 0.8))
+
+
 def test_with_no_model_it_starts_cautiously_and_gets_bolder():
     robot, runs = loop(wall(1.2), NO_MODEL), []
     for _ in range(2):
