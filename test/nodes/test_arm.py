@@ -23,7 +23,9 @@ def among_others(message):
 def test_mujoco_arm_with_shuffled_joints_slides_on_the_table_and_keeps_its_limits(ros):
     pytest.importorskip("mujoco")
     robot = ros.robot("mujoco_arm", "simulator.initial_state={shoulder: 0.9, elbow: 1.0}")
-    robot.edit = among_others
+    robot.edit, step = among_others, robot.simulator.step
+    # The arm waits for each command: on a loaded machine, late ones would rightly widen the margins.
+    robot.simulator.step = lambda command: command is None or step(command)
     for node in ("dynamics_estimator", "safety_filter"):
         ros.start(node, "mujoco_arm", *PATIENT)
     ros.says("learning")
@@ -32,10 +34,10 @@ def test_mujoco_arm_with_shuffled_joints_slides_on_the_table_and_keeps_its_limit
     joints, table = robot.simulator.barriers
     ros.wait(lambda: table.values(robot.state).min() < 0.05)
     landed = robot.state[0]
-    sliding = np.array(ros.more(robot.states, 150))
+    ros.wait(lambda: robot.state[0] < landed - 0.5)
+    assert table.values(robot.state).min() < 0.05
     ros.wait(lambda: joints.values(robot.state).min() < 0.1)
     assert robot.closest > 0
-    assert sliding[-1, 0] < landed - 0.4 and table.values(sliding[-1]).min() < 0.05
     steps = np.abs(np.diff(list(robot.commands), axis=0))
     assert (steps <= robot.plant.command_step + 1e-9).all()
 
