@@ -4,12 +4,14 @@ import time
 from collections.abc import Callable
 
 import numpy as np
+from rclpy.duration import Duration
 
 from safelin_ros.arrays import Array
 from safelin_ros.messages.command import command_format
 from safelin_ros.nodes.base import ScenarioNode
 from safelin_ros.safety.limits import CommandLimits
 
+RECEIPT_TIME = 2.0  # [s] for which a reliable subscriber that has not acknowledged it is sent more
 REPEATS = 3  # of the last stop command, as the process will not be there to resend a lost one
 
 
@@ -46,7 +48,7 @@ class Commander:
 
     def wind_down(self, after_each: Callable[[], None] = lambda: None) -> None:
         """Leave the robot stopped, before the process ends."""
-        if self.last is None:
+        if self.last is None or self.publisher is None:
             return
         reached = 0
         while reached < REPEATS:
@@ -55,3 +57,6 @@ class Commander:
             reached += self.step_toward_stop()
             after_each()
             time.sleep(0.02 if reached else 0.0)
+        deadline = time.monotonic() + RECEIPT_TIME
+        while not self.publisher.wait_for_all_acked(Duration(seconds=0.02)) and time.monotonic() < deadline:
+            self.step_toward_stop()

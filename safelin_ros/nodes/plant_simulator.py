@@ -41,7 +41,8 @@ class SimulatorNode(ScenarioNode):
         self.simulator = self.scenario.simulator(self.options["seed"])
         self._states, self._truths = state_format(self.plant), Truths(self.plant, settings.barriers)
         self._state_out, self._state = self.outlet(self._states.type, self.topics.state)
-        self._truth_out, self._truth = self.outlet(Truths.type, "truth", qos.EVERY)
+        # Kept for a recorder that discovers us late: a crossing must never go unseen.
+        self._truth_out, self._truth = self.outlet(Truths.type, "truth", qos.for_lockstep(qos.EVERY))
         if self.plant.mobile:
             self._state.header.frame_id, self._state.child_frame_id = (
                 ros.fixed_frame or "odom",

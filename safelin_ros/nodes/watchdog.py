@@ -36,9 +36,9 @@ class Watchdog(ScenarioNode):
         return Health(OK, "watching the filter" if self._heard < math.inf else "waiting for the filter")
 
     def close(self) -> None:
-        """The filter may have died just now, so watch for one more timeout."""
-        deadline = time.monotonic() + self._timeout + 4 * LOOK_PERIOD
-        while self._heard < math.inf and not self._silent() and time.monotonic() < deadline:
+        """The filter may have died just now, so leave quietly only if it is still heard a timeout later."""
+        proof_of_life = time.monotonic() + self._timeout
+        while not self._silent() and self._heard < proof_of_life:
             time.sleep(LOOK_PERIOD)
         if self._silent():
             self._commander.wind_down()
