@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from safelin_ros.errors import InputError
 from safelin_ros.messages.ball import Balls
@@ -27,6 +27,7 @@ from safelin_ros.runs.recording.writer import BagWriter
 TAKE_PERIOD, FLUSH_PERIOD = 0.05, 1.0  # [s]
 DEPTH = 4000  # messages; enough to sit out a slow disk
 JUDGED = QoSProfile(depth=DEPTH)  # the verdict rests on these topics
+FROM_THE_START = QoSProfile(depth=DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 WATCHED = QoSProfile(depth=DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)  # never asks a robot to resend
 
 
@@ -75,13 +76,13 @@ class RecorderNode(ScenarioNode):
         if any(barrier.sensed for barrier in self.scenario.barriers()):
             yield SCAN_TYPE, ros.topics.scan, WATCHED
         if not self.scenario.hardware:
-            yield Numbers.type, "truth", self._quality("plant_simulator")
+            yield Numbers.type, "truth", self._quality("plant_simulator", FROM_THE_START)
         yield state_format(plant).type, ros.topics.state, WATCHED
 
-    def _quality(self, sender: str) -> QoSProfile:
+    def _quality(self, sender: str, local: QoSProfile = JUDGED) -> QoSProfile:
         """On a lossy link a reliable topic stalls for seconds at each loss, which would look like a cut."""
         peers = self.options["peers"]
-        return JUDGED if sender in peers or not peers else WATCHED
+        return local if sender in peers or not peers else WATCHED
 
     def _queue(self, kind: str, topic: str, quality: QoSProfile) -> tuple[Channel, Inbox]:
         channel = Channel(self.resolve_topic_name(topic), kind, latched=quality is qos.LATCHED)
