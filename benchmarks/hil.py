@@ -6,11 +6,14 @@ The delay is the round trip, half in each direction. The loss applies to each fr
 import argparse
 import json
 import os
+import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -55,11 +58,11 @@ def run_case(case, seed, folder):
     """The `--json` results of the plant's side and of the controller's."""
     scenario = Scenario.load("pendulum", case.overrides)
     save_model(folder / "model.npz", scenario.dynamics, scenario.simulated_ball(seed))
-    own = {"plant": [f"--duration={case.duration}"], "controller": [f"--model={folder / 'model.npz'}"]}
     with joined_namespaces(seed) as (namespaces, wire), ExitStack() as undo:
         set_link(wire, case.link[0])
-        sides = []
-        for namespace, side in zip(namespaces, own, strict=True):
+
+        def start(side, namespace, option, topic):
+            """Returns once that side has recorded `topic`."""
             command = [
                 "ip",
                 "netns",
@@ -71,42 +74,44 @@ def run_case(case, seed, folder):
                 "up",
                 "pendulum",
             ]
-            command += [f"--side={side}", f"--seed={seed}", f"--out={folder / side}", "--json", *own[side]]
+            command += [f"--side={side}", f"--seed={seed}", f"--out={folder / side}", "--json", option]
             command += [f"--set={override}" for override in case.overrides]
             log = undo.enter_context((folder / f"{side}.log").open("w"))
             process = subprocess.Popen(
                 command, stdout=subprocess.PIPE, stderr=log, env=os.environ | ENVIRONMENT
             )
-            sides.append(undo.enter_context(process))
+            undo.enter_context(process)
             undo.callback(process.terminate)
-        follow_schedule(case, wire, sides[0], folder / "plant" / "bag" / "metadata.yaml")
-        plant = json.loads(sides[0].communicate()[0])
+            metadata = folder / side / "bag" / "metadata.yaml"
+            while process.poll() is None and not (metadata.exists() and topic in metadata.read_text()):
+                time.sleep(0.1)
+            return process
+
+        controller = start("controller", namespaces[0], f"--model={folder / 'model.npz'}", "/command")
+        plant = start("plant", namespaces[1], f"--duration={case.duration}", "/truth")
+        started = time.monotonic()
+        for when, link in case.link.items():
+            time.sleep(max(started + when - time.monotonic(), 0.0))
+            set_link(wire, link)
+        result = json.loads(plant.communicate()[0])
         with suppress(subprocess.TimeoutExpired):  # it ends by itself, unless the link never came back
-            sides[1].wait(30)
-        sides[1].terminate()
-        return plant, json.loads(sides[1].communicate()[0])
+            controller.wait(30)
+        controller.terminate()
+        return result, json.loads(controller.communicate()[0])
 
 
 def set_link(wire, link):
     wire.delay, wire.loss = link[0] / 2, link[1]
 
 
-def follow_schedule(case, wire, plant, metadata):
-    while plant.poll() is None and not (metadata.exists() and "/truth" in metadata.read_text()):
-        time.sleep(0.1)
-    started = time.monotonic()
-    for when, link in case.link.items():
-        time.sleep(max(started + when - time.monotonic(), 0.0))
-        set_link(wire, link)
-
-
 def row(case, runs, folder):
-    results, delays, inside = [], set(), 0
+    results, delays, inside = [], Counter(), 0
     for seed in range(runs):
         (place := folder / str(seed)).mkdir(parents=True)
         results.append(run_case(case, seed, place))
         record = read_recording(place / "controller" / "bag").record
-        delays.update([event.text.partition(":")[0] for event in record.events if event.kind == "delay"][-1:])
+        said = " ".join(event.text for event in record.events if event.kind == "delay")
+        delays.update(re.findall(r"[\d.]+ ms", said)[-1:])
         inside += all(len(values) and values[-50:].min() >= 0 for values in record.clearances.values())
     plants, controllers = zip(*results, strict=True)
     outages = [[each["end"] - each["start"] for each in side["outages"]] for pair in results for side in pair]
@@ -116,7 +121,7 @@ def row(case, runs, folder):
         f"{sum(each['crossed'] for each in plants)} of {runs}",
         f"{min(each['closest']['swing'] for each in plants):.3f}",
         " / ".join(", ".join(sorted({each["verdict"] for each in side})) for side in (plants, controllers)),
-        "; ".join(sorted(delays)) or "none",
+        "; ".join(f"{text} in {count} of {runs}" for text, count in sorted(delays.items())) or "none",
         f"{min(lengths):.1f} to {max(lengths):.1f} s, in {len(lengths)} of {2 * runs}" if lengths else "none",
         f"{inside} of {runs}",
     )
@@ -131,6 +136,7 @@ def main(arguments=None):
     if os.geteuid() or not shutil.which("ip"):
         print("\nThe split bench was skipped: making network namespaces needs root and iproute2.")
         return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the namespaces are removed
     header = ["Link", "Runs that crossed", "Closest to the angle limit [rad]", "Verdict, plant / controller"]
     header += ["Delay reported", "Outage named in the verdicts", "Within limits at the end"]
     with tempfile.TemporaryDirectory() as scratch:
