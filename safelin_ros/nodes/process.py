@@ -35,6 +35,15 @@ def tell_parent(**news: Any) -> None:
             line.send(json.dumps(news).encode() + b"\n", socket.MSG_DONTWAIT)
 
 
+def avoid_shared_memory() -> None:
+    """Use UDP. Fast DDS ignores this where discovery is held to localhost.
+
+    A process frozen in the middle of a publish keeps the lock on a shared-memory port. The robot and the
+    watchdog would then wait a second or more for it, just when the stop command is needed.
+    """
+    os.environ.setdefault("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4")
+
+
 def run_node(build: Callable[[], Any]) -> int:
     """Run the `LoopedNode` that `build` makes. Its `close` is called after a signal or an exception too."""
     # rclpy's own handlers shut the context down, after which no stop command could be published.

@@ -11,7 +11,7 @@ from safelin_ros.nodes import qos, wiring
 from safelin_ros.nodes.filter_node import FilterNode
 from safelin_ros.nodes.heartbeat import Heartbeat
 from safelin_ros.nodes.lockstep import LockstepPace
-from safelin_ros.nodes.process import run_node
+from safelin_ros.nodes.process import avoid_shared_memory, run_node
 
 JOINT_ORDER_PERIOD = 0.1  # [s]
 
@@ -109,6 +109,7 @@ def build() -> FilterNode:
 
 
 def main() -> int:
+    avoid_shared_memory()
     return run_node(build)
 
 

@@ -10,7 +10,7 @@ from std_msgs.msg import Float64MultiArray
 from safelin_ros.nodes import qos
 from safelin_ros.nodes.base import ERROR, OK, Health, ScenarioNode
 from safelin_ros.nodes.commander import Commander
-from safelin_ros.nodes.process import run_node
+from safelin_ros.nodes.process import avoid_shared_memory, run_node
 from safelin_ros.safety.filter import as_command
 
 LOOK_PERIOD = 0.02  # [s]
@@ -61,6 +61,7 @@ class Watchdog(ScenarioNode):
 
 
 def main() -> int:
+    avoid_shared_memory()
     return run_node(Watchdog)
 
 
