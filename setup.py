@@ -18,12 +18,11 @@ REQUIREMENTS = [
     "mcap>=1.6",
     "numpy>=1.21",
     "osqp>=1.1,<1.2",  # The filter calls the compiled binding, which may change between minor releases.
-    "pandas",
+    "pandas>=2",
     "pydantic>=2",
     "pyyaml",
     "rosbags>=0.11",
     "scipy",
-    "threadpoolctl",
     "tqdm",
 ]
 

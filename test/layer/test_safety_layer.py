@@ -1,5 +1,7 @@
+import runpy
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -58,3 +60,10 @@ def test_a_first_command_needs_neither_ros_nor_the_heavy_libraries():
         "print(sorted({'rclpy', 'pandas', 'matplotlib', 'gymnasium', 'rosbags'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_the_manuals_example_runs_and_is_held_back(capsys, tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    (tmp_path / "example.py").write_text(page.split("```python")[1].split("```")[0])
+    assert 0.8 < runpy.run_path(str(tmp_path / "example.py"))["robot"].state[0] < 1.0
+    assert capsys.readouterr().out.startswith("corrected held back by barrier 'swing'")
