@@ -12,7 +12,7 @@ from safelin_ros.runs.learn_oracle import fixed_route_costs, true_model_training
 from safelin_ros.scenario import Scenario
 
 TASKS = ("swing_up", "cart_pole", "windy_field")
-FIRST_SEED = 100  # the tasks and the planner's defaults were chosen on seeds below 20
+FIRST_SEED = 100  # the tasks and the planner's defaults were chosen on seeds below this
 EPISODES = 15
 LATE = slice(10, 15)
 PAPER = ("safety.rule=paper", "safety.paper_noise=barrier")

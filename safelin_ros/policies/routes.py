@@ -46,7 +46,9 @@ class Routes(Learner):
             raise InputError("policy: `routes` needs a mobile plant, such as diff_drive or point_mass")
         width = max(map(len, self.stages))
         self._features = np.eye(width * width).reshape(width, width, -1)
-        self.chooser = PoLsbe(self._features, len(self.stages), self.episodes, int(self.rng.integers(2**31)))
+        # Blocks twice as long as PO-LSBE's default: with shorter ones a run can settle on a poor route.
+        seed, rollouts = int(self.rng.integers(2**31)), max(2, round(math.sqrt(self.episodes)))
+        self.chooser = PoLsbe(self._features, len(self.stages), self.episodes, seed, rollouts=rollouts)
         self.fixed_route: Sequence[int] | None = None  # waypoints to take in place of the learner's choice
         self._clipped = False
         self._driver = Setpoint(self.dynamics, {"gain": self.gain}, 0, self.toolkit)

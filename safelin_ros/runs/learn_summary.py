@@ -70,7 +70,7 @@ class LearningCurve:
         """The learning curve over the regret, as a PNG file."""
         from safelin_ros.runs.report import drawing
 
-        regret, numbers = self.regret, np.arange(1, len(self.episodes) + 1)
+        regret, numbers = self.regret, np.arange(1.0, len(self.episodes) + 1)
         size = -(-len(numbers) // (2 * MOST_ROWS)) if len(numbers) > 100 else 1
         title = "Cost of an episode" + (f", mean of the last {size}" if size > 1 else "")
         titles = [title] if regret is None else [title, f"Cumulative regret against {self.oracle}"]

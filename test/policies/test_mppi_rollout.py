@@ -5,11 +5,11 @@ from safelin_ros.policies.mppi.rollout import Rollout
 from safelin_ros.policies.mppi.shortfall import Shortfall
 from safelin_ros.scenario import Scenario
 
-MANY_WAVES = ["learning={features: fourier, fourier_count: 700}"]  # more than one block, the last one short
+MANY_WAVES = ["learning={features: fourier, fourier_count: 100}"]  # more than one block, the last one short
 PAPER = ["safety.rule=paper"]
 
 
-def rolled_out(name, overrides, samples=200, steps=4):
+def rolled_out(name, overrides, samples=1500, steps=4):
     scenario = Scenario.load(name, [*overrides, "simulator.initial_samples=300"])
     ball, plant, rng = scenario.simulated_ball(), scenario.plant, np.random.default_rng(0)
     weights = scenario.condition(ball).model.confidence.sample(rng)
@@ -44,7 +44,7 @@ def test_rollouts_equal_the_dynamics_in_single_precision(name, overrides):
     ],
 )
 def test_the_rollouts_that_are_charged_are_those_the_filter_would_correct(name, overrides, start):
-    scenario, ball, weights, rollout, commands = rolled_out(name, overrides, steps=1)
+    scenario, ball, weights, rollout, commands = rolled_out(name, overrides, samples=200, steps=1)
     shortfall, start = Shortfall(scenario.condition(ball), weights), np.array(start)
     charged = shortfall(rollout(start, commands), commands)[0] > 0
     supervisor = scenario.supervisor(ball)

@@ -66,14 +66,14 @@ def test_the_oracle_plans_on_the_very_plant_that_its_seed_simulates():
 
 
 def test_changing_routes_approaches_the_best_fixed_route_with_no_violation():
-    scenario = Scenario.load("changing_routes")
+    scenario = Scenario.load("changing_routes", ["policy.episodes=300", "simulator.congestion.period=2"])
     training = Training(scenario)
-    episodes = run(training, 360)
-    fixed = fixed_route_costs(scenario, 0, training.ball, range(360))
+    episodes = run(training, 300)
+    fixed = fixed_route_costs(scenario, 0, training.ball, range(300))
     best = min(costs.mean() for costs in fixed.values())
     assert not any(episode.crossed for episode in episodes)
     assert cost(episodes[-60:]) < 1.15 * best < 0.8 * cost(episodes[:60])
-    assert len({min(fixed, key=lambda route: fixed[route][start]) for start in range(0, 60, 10)}) >= 3
+    assert len({min(fixed, key=lambda route: fixed[route][start]) for start in range(0, 12, 2)}) >= 3
     assert any(episode.crossed for episode in run(unfiltered(Training(scenario)), 20))
 
 
