@@ -92,18 +92,20 @@ class SafetyFilter:
         self, state: Array, nominal: Command | None, wanted: Command, safe: Command | None
     ) -> Decision:
         """Decide a tick whose `wanted` command breaks the condition; `safe` is the nearest that does not."""
-        name = self.condition.barrier_of(self._search.worst_row).name
         # Far from the last safe state, as after a shove or a new obstacle, the promise must start afresh.
         self.promised = self.promised and self.condition.inside()
         if not self.promised and nominal is not None and self._retreats(state, wanted):
+            name = self.condition.barrier_of(int(self.condition.values(state).argmin())).name
             status = Status.PASSED if wanted == nominal else Status.CORRECTED
             return self._send(wanted, status, f"outside '{name}', and retreating", name)
+        row, meets = self._search.tightest_row, True
         if safe is None:
             safe = self._fallback(state, wanted)
             slack = self._search.slack(safe)
-            if not slack.min() >= 0:
-                name = self.condition.barrier_of(int(slack.argmin())).name
-                return self._send(safe, Status.INFEASIBLE, f"no command meets barrier '{name}'", name)
+            row, meets = int(slack.argmin()), slack.min() >= 0
+        name = self.condition.barrier_of(row).name
+        if not meets:
+            return self._send(safe, Status.INFEASIBLE, f"no command meets barrier '{name}'", name)
         return self._send(safe, Status.CORRECTED, f"held back by barrier '{name}'", name)
 
     def _retreats(self, state: Array, command: Command) -> bool:

@@ -84,7 +84,7 @@ class Observer:
     def adopt(self, weights: Array | None) -> None:
         """Under `rule: paper`, filter with the planner's `W` for as long as it stays in the ball (Eq. 17)."""
         if self.condition.settings.rule == "paper":
-            self._drawn = weights if np.shape(weights) == self.model.weights.shape else None
+            self._drawn = weights if getattr(weights, "shape", None) == self.model.weights.shape else None
             self.accept(self.model.ball)
 
     def observe(

@@ -40,7 +40,7 @@ class CommandSearch:
         self._nearest = Projection([1.0] * m, 2 * m + 2)
         self._least_bad = Projection([1e-2] * m + [1.0], 3 * m + 3)
         self._box: Box = ((), ())
-        self.worst_row = 0  # for the first candidate of the last search
+        self.tightest_row = 0  # at the last answer: the row that binds it
 
     def start(self, state: Array, box: Box) -> None:
         """Begin a tick at the state that `Condition.at` returned."""
@@ -63,9 +63,7 @@ class CommandSearch:
         for attempt in range(ATTEMPTS):
             self._place(candidate, anchor or candidate)
             slack = self.condition.slack(self._points)
-            worst = int(slack[0].argmin())
-            if attempt == 0:
-                self.worst_row = worst
+            self.tightest_row = worst = int(slack[0].argmin())
             if slack.item(0, worst) >= 0:
                 if attempt:
                     self._last_answer = candidate

@@ -1,4 +1,4 @@
-"""The scenario reference page, from the schema: `python -m safelin_ros.scenario.reference > docs/scenario.md`."""
+"""Prints the scenario reference page, docs/scenario.md, from the schema."""
 
 import inspect
 import json

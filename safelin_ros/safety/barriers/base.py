@@ -92,7 +92,7 @@ class Barrier:
             raise InputError(f"{name}.value returns shape {shape} for one state; expected () or (count,)")
         self.count = shape[0] if shape else 1
         limited = Barrier.gradient(self, states).any(axis=(0, 1, 2))
-        for index in np.flatnonzero(limited & unbraked_states(self.plant)):
+        for index in np.flatnonzero(limited & unbraked_states(self.plant)).tolist():
             state = self.plant.states[index]
             raise InputError(
                 f"commands reach '{state}' only through its velocity, so the filter would brake too late. "
