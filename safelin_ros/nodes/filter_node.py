@@ -46,6 +46,7 @@ class FilterNode(ScenarioNode):
         self.markers = Markers(self, self.supervisor)
         self.offset = time.time() - time.monotonic()  # from the supervisor's clock to the states'
         self.pace: Any = None
+        self._longest_tick = math.inf if self.lockstep else settings.ros.watchdog_timeout
         self._unstamped = False
         self._base_frame = settings.ros.base_frame
         self._frames = StaticFrames()
@@ -85,7 +86,9 @@ class FilterNode(ScenarioNode):
         if decision is None:
             return None
         seconds = time.perf_counter() - started
-        self.commander.send(decision.command)
+        if seconds > self._longest_tick:  # frozen meanwhile: the watchdog has taken over, and this is stale
+            return None
+        self._send(decision)
         self.offset = self.supervisor.offset if self.supervisor.state is not None else self.offset
         if (transition := self.supervisor.learn()) is not None:
             self.pace.learned(stamp, transition)
@@ -106,12 +109,15 @@ class FilterNode(ScenarioNode):
     def on_timer(self, now: float) -> Decision | None:
         decision = self.supervisor.on_timer(now)
         if decision is not None:
-            self.commander.send(decision.command)
+            self._send(decision)
             self._report(now + self.offset, math.nan)
         return decision
 
-    def _report(self, stamp: float, seconds: float) -> None:
+    def _send(self, decision: Decision) -> None:
+        self.commander.send(decision.command)
         self.pace.sent()
+
+    def _report(self, stamp: float, seconds: float) -> None:
         self.telemetry.publish(stamp, seconds)
         if self.supervisor.events:
             self.telemetry.publish_events(self.offset)

@@ -52,7 +52,10 @@ class Watchdog(ScenarioNode):
 
     def _look(self) -> None:
         was_tripped, self._tripped = self._tripped, self._silent()
-        if self._tripped:
+        last, ramps = self._commander.last, np.isfinite(self.plant.command_step).any()
+        if self._tripped and not was_tripped and ramps and last is not None:
+            self._commander.send(last)  # the filter may have got one step further than its heartbeat says
+        elif self._tripped:
             self._commander.step_toward_stop()
         if self._tripped != was_tripped:
             self._looking.period = self.plant.dt if self._tripped else LOOK_PERIOD
