@@ -56,7 +56,7 @@ def line(axes: Axes, times: Array, values: Array, color: str, label: str, **styl
     values = np.where(np.abs(values) < LARGEST, values, np.nan)
     kept = thinned(values)
     steps = np.diff(times)
-    gaps = np.flatnonzero(steps > GAP * np.median(steps)) if len(steps) else []
+    gaps = np.flatnonzero(steps > GAP * (np.median(steps) if len(steps) else 0.0))
     breaks = np.unique(np.searchsorted(kept, gaps, side="right"))  # a line across a gap would invent data
     x, y = (np.insert(each[kept], breaks, np.nan) for each in (times, values))
     axes.plot(x, y, color=color, label=label, **{"linewidth": 1.3, **style})
