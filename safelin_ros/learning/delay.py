@@ -5,10 +5,10 @@ import numpy as np
 from safelin_ros.arrays import Array
 
 CLEAR = 3.0  # deviations by which two delays must disagree for a step to count
-MOST_PER_STEP = 6.0  # so that one spike or one lost command is not enough
-THRESHOLD = 11.0
+MOST_PER_STEP = 7.0  # half that for one step of delay, which a single lost command would also explain
+THRESHOLD = 10.0
 FADING = 0.02
-GAINS = (0.2, 3.0)  # shares of the nominal effect that a command may really have
+GAINS = (0.2, 3.0)  # shares of the believed effect that a command may really have
 MEMORY = 30.0  # steps, for the noise
 GAIN_MEMORY = 0.98
 
@@ -42,21 +42,28 @@ class DelayDetector:
         variances = self._variance[:known]
         variance = np.maximum(variances.min(axis=0), self._least)
         variances += (np.minimum(squares, 25 * variance) - variances) / MEMORY
+        # Evidence against a delay must outlast that delay, or a slow response would speak for it later.
+        self._evidence += np.where(self._evidence > 0, -FADING, -self._evidence / MEMORY)
         clear = (predicted - predicted[delay]) ** 2 > CLEAR**2 * variance
         if not clear.any():
-            self._evidence -= FADING
             return delay
         self._fit_gains(jump, pushes, variance)
         costs = 2.5 * np.log1p(squares / (4 * variance))
-        # Any long delay explains a robot that stands still, so only a real jump speaks for one.
-        support = np.minimum(costs[delay] - costs, MOST_PER_STEP * (jump * jump > CLEAR**2 * variance))
+        most = MOST_PER_STEP * np.minimum(np.abs(np.arange(known) - delay), 2) / 2
+        support = clear * (costs[delay] - costs)
         evidence = self._evidence[:known]
-        evidence[:] = np.maximum(evidence, 0.0) + np.minimum((clear * support).sum(axis=1), MOST_PER_STEP)
+        evidence[:] = np.maximum(evidence + np.minimum(support.sum(axis=1), most), -MOST_PER_STEP)
         best = int(evidence.argmax())
-        if evidence[best] < THRESHOLD:
+        # Any long delay explains a robot that stands still, so only a real jump, well predicted, confirms one.
+        confirms = (support[best] > 0) & (jump * jump > np.maximum(CLEAR**2 * variance, 4 * squares[best]))
+        if evidence[best] < THRESHOLD or not confirms.any():
             return delay
         self._evidence[:] = 0.0
         return best
+
+    def start(self, standing: Array) -> None:
+        """A run starts from rest, with `standing` commands before it."""
+        self._previous = np.zeros_like(self._gain), standing.copy()
 
     def interrupt(self) -> None:
         """The next step does not follow from the last."""

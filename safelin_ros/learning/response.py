@@ -38,13 +38,17 @@ class Response:
             (features[1:] - features[0])[rows, self._groups] / size[:, None],
         )
 
+    def learned_gain(self, weights: Array) -> Array:
+        """The change in each driven state per unit of its command, `(m,)`."""
+        return self.gain + (weights[self.dynamics.driven] * self._gain_features).sum(axis=1)
+
     def floored(self, weights: Array, root: Array) -> Array:
         """The nearest weights, in `Sigma`'s norm, under which no command has lost its effect.
 
         A plant that ignored its commands for a while must not make full speed look safe.
         """
         driven = self.dynamics.driven
-        learned = self.gain + (weights[driven] * self._gain_features).sum(axis=1)
+        learned = self.learned_gain(weights)
         weak = np.flatnonzero(learned * self.gain < LEAST_GAIN * self.gain**2)
         if len(weak):
             weights = weights.copy()

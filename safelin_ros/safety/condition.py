@@ -145,6 +145,11 @@ class Condition:
         """Whether `H >= 0` in every row."""
         return all(rows.allowed.item(rows.allowed.argmin()) >= 0 for rows in self.rows)
 
+    def recovery(self, state: Array) -> Array:
+        """Per row, the part of the condition that asks for a return from beyond a crossed limit."""
+        allowed = np.concatenate([rows.allowed[0] for rows in self.rows])
+        return np.where(self.values(state) < 0, -np.minimum(allowed, 0.0), 0.0)
+
     def values(self, state: Array) -> Array:
         """`h` itself, in the order of the rows."""
         return np.concatenate([barrier.values(state) for barrier in self.barriers], axis=-1)

@@ -43,7 +43,7 @@ class Observer:
                 f"a command delay of {delay:g} s is over {LONGEST_DELAY - DELAYS_TRIED - 1} steps"
             )
         self._history = CommandHistory(self.plant.stop_command, candidates)
-        self._points = self.model.points(np.zeros((2, len(self.plant.states))), self.plant.stop_command)
+        self._point, self._first_weights = np.ones(self.model.point_size), self.model.weights
         self._wildest = WILDEST * (self.dynamics.authority + self.plant.dt * self.plant.state_scale)
         least_change, eta = (
             STARTING_NOISE * self.dynamics.authority,
@@ -53,12 +53,13 @@ class Observer:
             self.model.confidence.noise, ball.noise_floor, least_change, eta, ball.current.count
         )
         calm = np.maximum(self.model.confidence.noise, least_change)[self.dynamics.driven]
-        self._delays = DelayDetector(candidates, self.model.response.gain, calm)
+        self._delays = DelayDetector(candidates, self.model.response.learned_gain(self.model.weights), calm)
         self.reset()
 
     def reset(self) -> None:
         """The next sample does not follow from the last."""
         self._last_state: list[float] = []
+        self._at_start = True
         self._glitches = self._following = self.ignored = 0
         self.tracker.restart()
         self.apply()
@@ -106,9 +107,13 @@ class Observer:
 
     def _pair(self, state: Array, command: Any, next_state: Array, steps: int) -> Array:
         """The command that acted, under each candidate delay."""
-        if state.tolist() != self._last_state:
+        if self._at_start and not self.condition.delay:  # the first command is often the clearest jump
+            self._history.push(self.plant.stop_command, len(self._history.commands))
+            self._delays.start(self._history.commands)
+        elif state.tolist() != self._last_state:
             self._history.known = 0
             self._delays.interrupt()
+        self._at_start = False
         self._last_state = next_state.tolist()
         self._history.push(
             np.minimum(np.maximum(command, self.plant.command_low), self.plant.command_high), steps
@@ -118,13 +123,13 @@ class Observer:
     def _screen(self, state: Array, acting: Array, next_state: Array) -> Transition | None:
         change, command = self.plant.difference(next_state, state), acting[self.condition.delay]
         n = len(state)
-        self._points[:, :n], self._points[0, n:-1] = state, command
-        (predicted, idle), (novelty, _) = self.model.evaluate(self._points)
+        self._point[:n], self._point[n:-1] = state, command
+        predicted, novelty = self.model.evaluate(self._point)
         wild = novelty.max() * self.model.ball.current.regularizer > WILDEST**2
         if wild or not (np.abs(change - predicted) < self._wildest).all():
             self._delays.interrupt()
             return None
-        delay = self._delays.update((change - idle)[self.dynamics.driven], acting, self.condition.delay)
+        delay = self._delays.update(self._response(state, next_state), acting, self.condition.delay)
         if delay != self.condition.delay:
             self.condition.delay = delay
             self._start_again(
@@ -145,6 +150,11 @@ class Observer:
             self._start_again("change", "the plant has changed: learning it anew, with wider margins")
         self.apply()
         return Transition(state.copy(), command.copy(), next_state.copy(), self.model.ball.epoch)
+
+    def _response(self, state: Array, next_state: Array) -> Array:
+        """What commands did. By the first model, since a jump from one ball to the next would pass for one."""
+        idle = self.dynamics.step(self._first_weights, state, self.plant.stop_command)
+        return self.plant.difference(next_state, idle)[self.dynamics.driven]
 
     def _skips(self, error: Array) -> bool:
         """A spike spoils the step into it and the step out of it. What lasts longer is real."""

@@ -88,10 +88,11 @@ class CommandSearch:
         qp.set_box([*self._shares(self._box[0]), -1e30], [*self._shares(self._box[1]), 1e30])
         best, best_slack, unit, zero = candidate, -math.inf, 0.0, 0.0
         used: set[int] = set()
-        noise = self.condition.row_noise()
+        # Far outside one limit, its demand to return would outweigh every other, such as a speed limit.
+        noise, waived = self.condition.row_noise(), self.condition.recovery(self._states[0])
         for _ in range(ATTEMPTS):
             self._place(candidate, candidate)
-            slack = self.condition.mean_slack(self._points) / noise
+            slack = (self.condition.mean_slack(self._points) + waived) / noise
             worst = int(slack[0].argmin())
             if not np.isfinite(slack).all():
                 break

@@ -20,13 +20,18 @@ def learn(ros, name, episodes, *overrides, lockstep=True):
     costs = ros.record(Float64, "episode_cost", lambda message: message.data, qos.ALL_LATCHED)
     clearances = ros.record(Truths.type, "truth", lambda message: min(truths.read(message)[-1].values()))
     details = {"nodes": NODES, "lockstep": lockstep, "episodes": episodes}
-    processes = [ros.start(node, name, *overrides, **details) for node in NODES]
-    return processes[-1], costs, clearances
+    policy = ros.start("policy", name, *overrides, **details)
+    ros.wait(lambda: ros.node.count_publishers("episode_cost"))  # or a short run is over before it is heard
+    for node in NODES[:-1]:
+        ros.start(node, name, *overrides, **details)
+    return policy, costs, clearances
 
 
 def test_the_swing_up_is_learned_over_episodes_that_the_reset_service_starts(ros):
+    drawn = ros.record(
+        "std_msgs/msg/Float64MultiArray", "drawn_model", lambda m: tuple(m.data), qos.ALL_LATCHED
+    )
     policy, costs, clearances = learn(ros, "swing_up", 3, "safety.rule=paper")
-    drawn = ros.record("std_msgs/msg/Float64MultiArray", "drawn_model", lambda m: tuple(m.data), qos.LATCHED)
     ros.wait(lambda: len(costs) == 3, 90)
     assert 4 < costs[2] < 0.7 * costs[0]  # a pendulum left upright would cost nearly nothing
     assert len(set(drawn)) >= 2

@@ -13,9 +13,9 @@ from std_msgs.msg import Float64MultiArray
 from safelin_ros.learning.model_file import save_model
 from safelin_ros.messages.ball import Balls
 from safelin_ros.messages.fields import read_stamp, write_time
-from safelin_ros.messages.numbers import Truths
 from safelin_ros.nodes import qos
 from safelin_ros.runs.loop import Loop
+from safelin_ros.runs.recording.rebuild import read_recording
 from safelin_ros.scenario import Scenario
 
 PATIENT = ("--set", "safety.state_timeout=1", "--set", "ros.watchdog_timeout=1")
@@ -61,13 +61,10 @@ def test_two_lockstep_runs_with_one_seed_are_identical(ros, name, faults):
     clock = ros.record("rosgraph_msgs/msg/Clock", "/clock")
     settings = [part for each in overrides for part in ("--set", each)]
     steps = round(3 / scenario.plant.dt)
-    truths = Truths(scenario.plant, scenario.settings.barriers)
-    states = ros.record(Truths.type, "truth", lambda each: truths.read(each)[0], qos.for_lockstep(qos.EVERY))
-    for _ in range(2 if name == "pendulum" else 1):
-        assert ros.finish(ros.up(name, "--duration", 3, "--seed", 3, *settings)) == 0
-        ros.wait(lambda: len(states) >= steps)
-        runs.append(np.array(states))
-        states.clear()
+    for run in range(2 if name == "pendulum" else 1):
+        out = ros.folder / f"run{run}"
+        assert ros.finish(ros.up(name, "--duration", 3, "--seed", 3, "--out", out, *settings)) == 0
+        runs.append(read_recording(out / "bag").record.states)
     assert len(runs[0]) == steps and clock
     assert np.array_equal(runs[0], runs[-1])
     # A scan travels in single precision.

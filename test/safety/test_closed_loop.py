@@ -75,8 +75,14 @@ def test_a_stated_delay_is_allowed_for_though_messages_are_lost():
     assert 0 < record.closest["swing"] < 0.35 and "delay" not in kinds(record)
 
 
-def test_an_unstated_delay_is_found_and_reported():
-    record = run("pendulum", "simulator.faults.delay=0.04", SQUARE)
+def test_far_outside_one_limit_it_steers_back_within_the_others():
+    record = run("pendulum", "simulator.initial_state={angle: 25}", duration=14.0)
+    assert record.closest["speed"] > 0 and record.clearances["swing"][-1] > 0
+
+
+@pytest.mark.parametrize("policy", [SQUARE, "policy.target.angle=1.5"])
+def test_an_unstated_delay_is_found_and_reported(policy):
+    record = run("pendulum", "simulator.faults.delay=0.04", policy)
     assert not record.crossed
     assert [event.text for event in record.events if event.kind == "delay"] == [
         "commands act 40 ms late: allowing for that"
