@@ -51,7 +51,7 @@ def world(count, folder, seed):
 def replay(steps, record, block, period):
     """Microseconds per tick for each filter, and which of our ticks were corrected."""
     times, corrected = {name: [] for name in steps}, []
-    for start in range(0, len(record.states), block):
+    for start in range(0, len(record.states) // (2 if period else 1), block):
         inputs = list(
             zip(record.states[start : start + block], record.nominal[start : start + block], strict=True)
         )

@@ -54,7 +54,7 @@ class DelayDetector:
         evidence = self._evidence[:known]
         evidence[:] = np.maximum(evidence + np.minimum(support.sum(axis=1), most), -MOST_PER_STEP)
         best = int(evidence.argmax())
-        # Any long delay explains a robot that stands still, so only a real jump, well predicted, confirms one.
+        # Any long delay explains a robot that stands still, so only a well predicted jump confirms one.
         confirms = (support[best] > 0) & (jump * jump > np.maximum(CLEAR**2 * variance, 4 * squares[best]))
         if evidence[best] < THRESHOLD or not confirms.any():
             return delay

@@ -22,6 +22,7 @@ from safelin_ros.safety.decision import Decision
 from safelin_ros.safety.settings import LIVE
 
 WIRING_PERIOD = 1.0  # [s]
+HANDOVER = 2e-4  # [s]
 
 
 class FilterNode(ScenarioNode):
@@ -89,6 +90,8 @@ class FilterNode(ScenarioNode):
         if seconds > self._longest_tick:  # frozen meanwhile: the watchdog has taken over, and this is stale
             return None
         self._send(decision)
+        # A receiver on this machine is often woken on our core, where it would wait for all that follows.
+        time.sleep(min(HANDOVER, self.plant.dt / 10))
         self.offset = self.supervisor.offset if self.supervisor.state is not None else self.offset
         if (transition := self.supervisor.learn()) is not None:
             self.pace.learned(stamp, transition)

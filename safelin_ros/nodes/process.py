@@ -1,5 +1,6 @@
 """A node as a process: its signals, its exit code, and its line to `safelin up`."""
 
+import gc
 import json
 import os
 import signal
@@ -54,6 +55,7 @@ def run_node(build: Callable[[], Any]) -> int:
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = build()
+        gc.freeze()  # or each full collection walks all that was imported, for longer than a tick
         try:
             node.run()
         finally:

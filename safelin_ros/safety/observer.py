@@ -152,7 +152,7 @@ class Observer:
         return Transition(state.copy(), command.copy(), next_state.copy(), self.model.ball.epoch)
 
     def _response(self, state: Array, next_state: Array) -> Array:
-        """What commands did. By the first model, since a jump from one ball to the next would pass for one."""
+        """What commands did, by the first model: a jump from one ball to the next would pass for one."""
         idle = self.dynamics.step(self._first_weights, state, self.plant.stop_command)
         return self.plant.difference(next_state, idle)[self.dynamics.driven]
 
