@@ -46,12 +46,13 @@ demo: $(VENV)/.demo-installed
 	$(VENV)/bin/safelin up pendulum --duration 10 --out out/demo
 
 # A sourced ROS 2 brings pytest plugins that fail to load on current pytest, so ours are named.
+# Node tests mostly wait, so three run at a time, each on a DDS domain of its own.
 test: $(VENV)/.test-installed
 	$(VENV)/bin/python -m ruff check .
 	$(VENV)/bin/python -m ruff format --check .
 	$(VENV)/bin/python -m mypy
 	ROS_PYTHON_CHECK_FIELDS=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
-	    $(VENV)/bin/python -m pytest -p xdist -p hypothesispytest $(PYTEST_ARGS)
+	    $(VENV)/bin/python -m pytest -p xdist -p hypothesispytest -n 3 $(PYTEST_ARGS)
 
 # One peer needs PyTorch, whose default Linux build brings gigabytes of CUDA that the benchmarks never use.
 # To avoid that, set PIP_EXTRA_INDEX_URL to PyTorch's index of CPU builds.
