@@ -30,7 +30,7 @@ class _WholeFile:
         records = RecordBuilder()
         DataEnd(data_section_crc=0).write(records)
         Footer(summary_start=0, summary_offset_start=0, summary_crc=0).write(records)
-        self._ending = records.end() + MCAP0_MAGIC
+        self._ending = bytes(records.end()) + MCAP0_MAGIC
 
     def write(self, data: bytes) -> None:
         self._pending += data
