@@ -14,6 +14,7 @@ from safelin_ros.messages.scan import SCAN_TYPE
 from safelin_ros.nodes import qos, wiring
 from safelin_ros.nodes.filter_node import FilterNode
 from safelin_ros.runs.loop import ball_steps
+from safelin_ros.runs.stack import DISTANT_RECORDER
 
 SLOW = 2.0  # [s] of waiting, before that is worth a warning
 
@@ -60,12 +61,14 @@ class LockstepPace:
         self._taught = self._has_estimator
 
     def _connected(self) -> bool:
-        node = self.node
+        node, peers = self.node, self.node.options["peers"]
+        records_apart = "recorder" in peers and "plant_simulator" not in peers
         return (
             "plant_simulator" in node.subscribers("step_done")
             and wiring.only_simulated(node)
             and (not self._has_estimator or "dynamics_estimator" in node.subscribers("transition"))
             and (not self._has_policy or "policy" in node.subscribers(node.topics.state))
+            and (not records_apart or DISTANT_RECORDER in node.subscribers(node.topics.state))
         )
 
     def _listen(self, name: str, kind: str, topic: str, quality: Any = qos.RELIABLE) -> None:

@@ -91,9 +91,11 @@ class SimulatorNode(ScenarioNode):
             time.sleep(0.02)
 
     def missing_peers(self) -> list[str]:
-        topics = (self.topics.state, "transition", "heartbeat", "truth")
-        there = {name for topic in topics for name in self.subscribers(topic)}
+        there = {name for topic in ("transition", "heartbeat") for name in self.subscribers(topic)}
+        there = there - {"recorder"} | self.subscribers(self.topics.state) | self.subscribers("truth")
         missing = sorted({*self.options["peers"]} - there - {"plant_simulator"})
+        if missing == ["recorder"] and not self.count_publishers(self.command_topic):
+            missing = ["a controller"]  # which the recorder waits for
         if missing:
             self._last_missing = missing, time.monotonic()
         names, since = self._last_missing

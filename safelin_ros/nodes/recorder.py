@@ -18,6 +18,7 @@ from safelin_ros.nodes import qos
 from safelin_ros.nodes.base import ERROR, OK, Health, ScenarioNode
 from safelin_ros.nodes.looped import Inbox
 from safelin_ros.nodes.process import run_node, tell_parent
+from safelin_ros.nodes.wiring import UNNAMED
 from safelin_ros.runs.outline import Outline
 from safelin_ros.runs.recording.contents import DIAGNOSTICS, STRING, ends_run
 from safelin_ros.runs.recording.folder import BAG, clear_folder
@@ -47,10 +48,12 @@ class RecorderNode(ScenarioNode):
         self._count, self._failure = 0, ""
         # A ball can be hundreds of kilobytes, and each holds all that the earlier ones did.
         self._balls = self._queue(Balls.type, "ball", qos.LATCHED)
-        split = not self.scenario.hardware and self._quality("plant_simulator") is WATCHED
+        split = not self.scenario.hardware and not self._beside("plant_simulator")
         self._distant = self._queue(DIAGNOSTICS, "/diagnostics", WATCHED) if split else None
         self._queues = [self._queue(*each) for each in self._recorded()]
-        self.every(TAKE_PERIOD, lambda: self._record(self._queues))
+        self._hears_plant = False
+        self._take()
+        self.every(TAKE_PERIOD, self._take)
         self.every(FLUSH_PERIOD, self._flush)
         os.nice(5)
 
@@ -64,7 +67,6 @@ class RecorderNode(ScenarioNode):
         self._save(self._writer.close)
 
     def _recorded(self) -> Iterator[tuple[str, str, QoSProfile]]:
-        """The plant's own topics come last: the simulator starts once it sees a subscription to either."""
         plant, ros = self.plant, self.scenario.settings.ros
         yield STRING, "scenario", qos.LATCHED
         yield DIAGNOSTICS, "/diagnostics", JUDGED
@@ -75,14 +77,34 @@ class RecorderNode(ScenarioNode):
         yield command_format(plant, ros.command_type).type, ros.topics.command, WATCHED
         if any(barrier.sensed for barrier in self.scenario.barriers()):
             yield SCAN_TYPE, ros.topics.scan, WATCHED
-        if not self.scenario.hardware:
-            yield Numbers.type, "truth", self._quality("plant_simulator", FROM_THE_START)
-        yield state_format(plant).type, ros.topics.state, WATCHED
+
+    def _take(self) -> None:
+        """The plant's own topics come last: a run starts once we are seen to subscribe to them."""
+        if not self._hears_plant and not self._awaits_a_side():
+            self._hears_plant = True
+            if not self.scenario.hardware:
+                quality = self._quality("plant_simulator", FROM_THE_START)
+                self._queues.append(self._queue(Numbers.type, "truth", quality))
+            self._queues.append(self._queue(state_format(self.plant).type, self.topics.state, WATCHED))
+        self._record(self._queues)
+
+    def _awaits_a_side(self) -> bool:
+        """Discovery can take seconds, and a run that starts before we have found both ends is lost to us."""
+        if self.lockstep:
+            return not (self.count_publishers("safety") and self.count_publishers("truth"))
+        if "plant_simulator" not in self.options["peers"] or self.count_publishers("safety"):
+            return False
+        publishers = self.get_publishers_info_by_topic(self.resolve_topic_name(self.topics.command))
+        return all(each.node_name in ("safety_filter", "watchdog", UNNAMED) for each in publishers)
 
     def _quality(self, sender: str, local: QoSProfile = JUDGED) -> QoSProfile:
         """On a lossy link a reliable topic stalls for seconds at each loss, which would look like a cut."""
-        peers = self.options["peers"]
-        return local if sender in peers or not peers else WATCHED
+        if self.lockstep:  # which waits out each loss, and may be over soon after discovery
+            return FROM_THE_START
+        return local if self._beside(sender) else WATCHED
+
+    def _beside(self, node: str) -> bool:
+        return node in self.options["peers"] or not self.options["peers"]
 
     def _queue(self, kind: str, topic: str, quality: QoSProfile) -> tuple[Channel, Inbox]:
         channel = Channel(self.resolve_topic_name(topic), kind, latched=quality is qos.LATCHED)

@@ -7,6 +7,7 @@ from rcl_interfaces.srv import GetParameters
 
 from safelin_ros.errors import InputError
 from safelin_ros.nodes.base import ScenarioNode
+from safelin_ros.runs.stack import DISTANT_RECORDER
 
 UNNAMED = "_NODE_NAME_UNKNOWN_"  # an endpoint is discovered a moment before its node's name is
 ANSWER_TIME = 2.0  # [s] that a controller gets to tell its joints
@@ -69,7 +70,8 @@ class JointOrder:
         """Why the robot may not start moving yet, if it may not. Raises InputError for a different order."""
         node = self._node
         subscribers = node.get_subscriptions_info_by_topic(self._topic)
-        names = {_name(each) for each in subscribers if each.node_name not in ("recorder", UNNAMED)}
+        bystanders = ("recorder", DISTANT_RECORDER, UNNAMED)
+        names = {_name(each) for each in subscribers if each.node_name not in bystanders}
         self._settled &= names
         for name in names - self._settled - self._asking.keys():
             client: Any = node.create_client(GetParameters, f"{name}/get_parameters")

@@ -16,6 +16,7 @@ from safelin_ros.scenario.schema import ScenarioSettings
 from safelin_ros.settings import validate
 
 DESCRIPTION = "robot_description"
+DISTANT_RECORDER = "controller_recorder"
 OPTIONAL = {
     "simulator": "plant_simulator",
     "policy": "policy",
@@ -137,6 +138,8 @@ class Stack:
         for name, value in parameters.items():
             if value:  # ROS reads each value as YAML, of which JSON is the unambiguous part
                 arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+        if node == "recorder" and self.side == "controller":  # or the simulator would take it for its own
+            arguments += ["-r", f"__node:={DISTANT_RECORDER}"]
         return arguments + (["-r", f"__ns:=/{self.namespace.strip('/')}"] if self.namespace else [])
 
 

@@ -53,7 +53,7 @@ def test_a_full_disk_ends_the_recording_and_not_the_node(ros, tmp_path):
 def test_the_controllers_side_ends_with_the_plants_and_both_pass(ros, tmp_path):
     shared = ["pendulum", "--set=simulator.lockstep=true", "--json"]
     controller = ros.up(*shared, "--side=controller", "--model", ros.model("pendulum"))
-    ros.wait(lambda: any(each.name == "/recorder" for each in ros.diagnostics), timeout=90)
+    ros.wait(lambda: any(each.name == "/controller_recorder" for each in ros.diagnostics), timeout=90)
     plant = ros.up(*shared, "--side=plant", "--duration=3")
     ros.wait(lambda: plant.poll() is not None and controller.poll() is not None, timeout=90)
     for side in (plant, controller):

@@ -172,6 +172,5 @@ def test_up_reads_robot_description_in_its_namespace(ros):
     description = ros.publisher("std_msgs/msg/String", "/left/robot_description", qos.LATCHED)
     description.publish(description.msg_type(data=(Scenario.load("arm").directory / "arm.urdf").read_text()))
     options = ["--namespace", "left", "--without", "estimator", "--set", "simulator.lockstep=true"]
-    up = ros.up("arm", "--set", "plant.urdf=robot_description", "--duration", 1, *options)
-    states = ros.record(JointState, "/left/state")
-    assert ros.finish(up) == 0 and states[-1].position[1] > 0.1
+    up = ros.up("arm", "--set", "plant.urdf=robot_description", "--duration", 1, "--json", *options)
+    assert ros.finish(up) == 0 and json.loads(up.output.read_text())["final_state"]["shoulder"] > 0.1
