@@ -55,7 +55,15 @@ class LearnedModel:
 
     def evaluate(self, points: Array) -> tuple[Array, Array]:
         """`f + W phi - x` and `|phi|^2_(Sigma^-1)`, each `(..., n)`."""
-        outputs = self._read(*self._raw(points)) if self._folded is None else points.dot(self._folded)
+        if self._folded is None:
+            return self.evaluate_raw(*self.raw(points))
+        return self._split(points.dot(self._folded))
+
+    def evaluate_raw(self, change: Array, features: Array) -> tuple[Array, Array]:
+        """The same, from what `raw` gave."""
+        return self._split(self._read(change, features))
+
+    def _split(self, outputs: Array) -> tuple[Array, Array]:
         return outputs[..., : self._n], (outputs * outputs).dot(self._by_state)
 
     def predict(self, state: Array, command: Array, noise: Array, confidence: float) -> tuple[Array, Array]:
@@ -64,15 +72,16 @@ class LearnedModel:
         quantile = math.sqrt(2 * math.log(2 / (1 - confidence)))
         return state + change, self.confidence.radius(noise) * np.sqrt(novelty) + quantile * noise
 
-    def _raw(self, points: Array) -> tuple[Array, Array]:
+    def raw(self, points: Array) -> tuple[Array, Array]:
+        """`f - x` and `phi`."""
         state, command = points[..., : self._n], points[..., self._n : -1]
         plant = self.dynamics.plant
         return plant.difference(plant.step(state, command), state), self.dynamics.features(state, command)
 
     def _raw_basis(self) -> tuple[Array, Array]:
-        """The coefficients of an affine `_raw`, read off the plant's own equations."""
+        """The coefficients of an affine `raw`, read off the plant's own equations."""
         unit = 2.0**-4  # small enough that no angle wraps
-        change, features = self._raw(unit * np.eye(self.point_size))
+        change, features = self.raw(unit * np.eye(self.point_size))
         for array in (change, features):
             array[:-1] = (array[:-1] - array[-1]) / unit
         return change, features

@@ -48,6 +48,7 @@ class FilterNode(ScenarioNode):
         self.offset = time.time() - time.monotonic()  # from the supervisor's clock to the states'
         self.pace: Any = None
         self._longest_tick = math.inf if self.lockstep else settings.ros.watchdog_timeout
+        self._handover, self._idle_since = min(HANDOVER, self.plant.dt / 10), -math.inf
         self._unstamped = False
         self._base_frame = settings.ros.base_frame
         self._frames = StaticFrames()
@@ -91,7 +92,8 @@ class FilterNode(ScenarioNode):
             return None
         self._send(decision)
         # A receiver on this machine is often woken on our core, where it would wait for all that follows.
-        time.sleep(min(HANDOVER, self.plant.dt / 10))
+        if started - self._idle_since > self._handover:  # or this state was kept waiting, and we are behind
+            time.sleep(self._handover)
         self.offset = self.supervisor.offset if self.supervisor.state is not None else self.offset
         if (transition := self.supervisor.learn()) is not None:
             self.pace.learned(stamp, transition)
@@ -99,6 +101,7 @@ class FilterNode(ScenarioNode):
             self._base_frame = message.child_frame_id or self._base_frame
             self.markers.frame = self.markers.frame or message.header.frame_id
         self._report(stamp, seconds)
+        self._idle_since = time.perf_counter()
         return decision
 
     def on_scan(self, now: float, message: Any) -> None:

@@ -77,12 +77,22 @@ class Condition:
 
     def set_noise(self, noise: Array, persistent_noise: Array) -> None:
         """Work out the margins. Call too after changing `settings`, `delay` or `hold`."""
-        self._noise, self._persistent_noise = noise, persistent_noise
         self.eta = self.eta_over(self.hold * self.plant.dt)
+        self._per_noise, self._per_radius, self._drift = self._margin_terms()
+        self.follow_noise(noise, persistent_noise)
+
+    def follow_noise(self, noise: Array, persistent_noise: Array) -> None:
+        """The part of `set_noise` that is needed when nothing else has changed."""
+        self._noise, self._persistent_noise = noise, persistent_noise
         self._scale, self._offset = self._margins()
         self._errors_at_rest = self._offset
 
     def _margins(self) -> tuple[Array, Array]:
+        scale = self.model.confidence.radius(self._noise) * self._per_radius
+        return scale, self._persistent_noise * self._per_noise + self._drift
+
+    def _margin_terms(self) -> tuple[Array, Array, Array]:
+        """Each state's error per unit of noise, per unit of the ball's radius, and from learned drift."""
         dt, eta, positions = self.plant.dt, self.eta, self.model.dynamics.positions
         levels = 2 * max(1, sum(barrier.count for barrier in self._all_barriers))
         steps = max(self.settings.risk_horizon / dt, 1.0)
@@ -95,11 +105,11 @@ class Condition:
         steps_ahead = self._longest / dt
         stand_off_below = _deviations(tail, 1 / steps_ahead)
         drift = steps_ahead * CONSTANT * np.abs(self.model.weights[:, -1])
-        offset = eta * (
-            self._persistent_noise * (stand_off + stand_off_below * positions) + drift * positions
+        return (
+            eta * (stand_off + stand_off_below * positions),
+            self.hold + eta * steps_ahead * positions,
+            eta * drift * positions,
         )
-        scale = self.model.confidence.radius(self._noise) * (self.hold + eta * steps_ahead * positions)
-        return scale, offset
 
     def at(self, state: Array, in_flight: Sequence[Array] = ()) -> Array:
         """Start a tick. Returns the state at which a new command will act, after those `in_flight`."""

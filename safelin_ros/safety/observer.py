@@ -43,7 +43,9 @@ class Observer:
                 f"a command delay of {delay:g} s is over {LONGEST_DELAY - DELAYS_TRIED - 1} steps"
             )
         self._history = CommandHistory(self.plant.stop_command, candidates)
-        self._point, self._first_weights = np.ones(self.model.point_size), self.model.weights
+        # The step as it was commanded, and as it would have gone under the stop command.
+        self._points = self.model.points(np.zeros((2, len(self.plant.states))), self.plant.stop_command)
+        self._first_weights = self.model.weights
         self._wildest = WILDEST * (self.dynamics.authority + self.plant.dt * self.plant.state_scale)
         least_change, eta = (
             STARTING_NOISE * self.dynamics.authority,
@@ -123,13 +125,16 @@ class Observer:
     def _screen(self, state: Array, acting: Array, next_state: Array) -> Transition | None:
         change, command = self.plant.difference(next_state, state), acting[self.condition.delay]
         n = len(state)
-        self._point[:n], self._point[n:-1] = state, command
-        predicted, novelty = self.model.evaluate(self._point)
+        self._points[:, :n], self._points[0, n:-1] = state, command
+        nominal, features = self.model.raw(self._points)
+        predicted, novelty = self.model.evaluate_raw(nominal[0], features[0])
         wild = novelty.max() * self.model.ball.current.regularizer > WILDEST**2
         if wild or not (np.abs(change - predicted) < self._wildest).all():
             self._delays.interrupt()
             return None
-        delay = self._delays.update(self._response(state, next_state), acting, self.condition.delay)
+        # What commands did, by the first model: a jump from one ball to the next would pass for one.
+        response = change - nominal[1] - self.dynamics.correction(self._first_weights, features[1])
+        delay = self._delays.update(response[self.dynamics.driven], acting, self.condition.delay)
         if delay != self.condition.delay:
             self.condition.delay = delay
             self._start_again(
@@ -148,13 +153,8 @@ class Observer:
             return None
         if self.tracker.update(error):
             self._start_again("change", "the plant has changed: learning it anew, with wider margins")
-        self.apply()
+        self.condition.follow_noise(self.tracker.noise, self.tracker.persistent_noise)
         return Transition(state.copy(), command.copy(), next_state.copy(), self.model.ball.epoch)
-
-    def _response(self, state: Array, next_state: Array) -> Array:
-        """What commands did, by the first model: a jump from one ball to the next would pass for one."""
-        idle = self.dynamics.step(self._first_weights, state, self.plant.stop_command)
-        return self.plant.difference(next_state, idle)[self.dynamics.driven]
 
     def _skips(self, error: Array) -> bool:
         """A spike spoils the step into it and the step out of it. What lasts longer is real."""
