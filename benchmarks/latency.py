@@ -142,10 +142,11 @@ def rate_row(stack: Stack, rate: int, seconds: float) -> list[str]:
             ticks = news["ticks"]
             while news["ticks"] == ticks:
                 listen(processes, 0.1)
-            marks.append([time.monotonic(), news["ticks"], *(sum(each.cpu_times()[:2]) for each in nodes)])
-    elapsed, ticks, *cpu = np.subtract(marks[1], marks[0])
+            counts = news["ticks"], processes.news["plant_simulator"]["late steps"]
+            marks.append([time.monotonic(), *counts, *(sum(each.cpu_times()[:2]) for each in nodes)])
+    elapsed, ticks, late, *cpu = np.subtract(marks[1], marks[0])
     shares = ", ".join(f"{name} {each / elapsed:.0%}" for name, each in zip(stack.nodes, cpu, strict=True))
-    return [f"{rate} Hz", f"{ticks / elapsed:.0f}", shares]
+    return [f"{rate} Hz", f"{ticks / elapsed:.0f}", f"{late / ticks:.1%}", shares]
 
 
 def main() -> None:
@@ -169,7 +170,7 @@ def main() -> None:
         rclpy.shutdown()
         print_table(
             "The whole pendulum stack",
-            ["Rate", "Ticks a second", "Share of a core"],
+            ["Rate", "Ticks a second", "Steps half a period late", "Share of a core"],
             (rate_row(stack, rate, 2 * arguments.seconds) for rate, stack in stacks.items()),
         )
 

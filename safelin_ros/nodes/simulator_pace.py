@@ -16,22 +16,24 @@ if TYPE_CHECKING:
     from safelin_ros.nodes.plant_simulator import SimulatorNode
 
 LOCKSTEP_START = 1.0  # [s]; a stamp of zero means that there is none
+LONGEST_BACKLOG = 0.1  # [s] behind the wall clock that is made up for
+SHORTEST_STEP = 0.75  # of dt, while catching up: a burst of steps would go without commands
 
 
 class RealTime:
-    """A step each `dt`, under the newest command. After a stall the run slips; it never catches up."""
+    """A step each `dt`, under the newest command. It makes up for a hold-up, and slips after a stall."""
 
     def __init__(self, node: SimulatorNode) -> None:
         self.node = node
         self._commands = node.inbox(node.commands.type, node.command_topic, qos.NEWEST)
         self._stepping = node.every(node.plant.dt, self._on_time)
-        self._due = math.inf
+        self._due = self._on_schedule = math.inf
 
     def published(self, state: bool, scan: bool) -> None:
         self._due = self._stepping.due
 
     def reset(self) -> None:
-        self._stepping.due = time.monotonic() + self.node.plant.dt
+        self._stepping.due = self._on_schedule = time.monotonic() + self.node.plant.dt
         self.node.advance(reset=True)
 
     def _on_time(self) -> None:
@@ -39,7 +41,10 @@ class RealTime:
         for message in self._commands:
             node.on_command(message)
         if not node.waiting_for:
-            node.late += time.monotonic() > self._due + node.plant.dt / 2
+            now, dt = time.monotonic(), node.plant.dt
+            node.late += now > self._due + dt / 2
+            self._on_schedule = max(self._on_schedule + dt, now - LONGEST_BACKLOG)
+            self._stepping.due = max(self._on_schedule, now + SHORTEST_STEP * dt)
             node.advance()
         elif missing := node.missing_peers():
             node.waiting_for = ", ".join(missing)
@@ -47,6 +52,7 @@ class RealTime:
             node.waiting_for = "the first command"
             node.publish_state(node.simulator.state)
         else:
+            self._on_schedule = self._stepping.due
             node.start(time.time())
 
 
