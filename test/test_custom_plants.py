@@ -131,3 +131,9 @@ def test_a_description_that_would_make_the_filter_brake_too_late_is_refused(tmp_
     }
     with pytest.raises(InputError, match=message):
         Scenario(document, tmp_path / "sled.yaml")
+
+
+def test_an_init_that_cannot_be_called_is_named(tmp_path):
+    code = f"{CODE}\n\nclass Mine(Grip):\n    def __init__(self, limit):\n        self.limit = limit\n"
+    with pytest.raises(InputError, match=r"car:Mine has an __init__ .* prepare"):
+        load(tmp_path, code, ["barriers.grip.type=car:Mine"])

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import inspect
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -30,9 +31,21 @@ def resolve(
         public = [key for key in vars(module) if not key.startswith("_")]
         raise InputError(f"{where}: in '{module_name}', {unknown_name('name', attribute, public)}")
     found = getattr(module, attribute)
-    if base is not None and not (isinstance(found, type) and issubclass(found, base)):
-        raise InputError(f"{where}: {name} must be a subclass of safelin_ros.{base.__name__}")
+    if base is not None:
+        _check_class(found, base, f"{where}: {name}")
     return found
+
+
+def _check_class(found: Any, base: type, label: str) -> None:
+    if not (isinstance(found, type) and issubclass(found, base)):
+        raise InputError(f"{label} must be a subclass of safelin_ros.{base.__name__}")
+    try:
+        inspect.signature(found).bind(*inspect.signature(base).parameters)
+    except TypeError as error:
+        raise InputError(
+            f"{label} has an __init__ that does not take {base.__name__}'s arguments: "
+            "declare parameters as annotated attributes, and set up in prepare(self)"
+        ) from error
 
 
 def _import(name: str, directory: Path) -> ModuleType:
