@@ -1,6 +1,7 @@
 """One planar double integrator among circles, for each filter. Builders return `step(state, nominal)`."""
 
 import os
+import warnings
 
 import numpy as np
 
@@ -49,6 +50,7 @@ def elastiqp(circles):
 def cvxpy(circles):
     import cvxpy as cp
 
+    warnings.filterwarnings("ignore", "Solution may be inaccurate")  # it would land in the middle of a table
     command, wanted = cp.Variable(2), cp.Parameter(2)
     normals, bounds = cp.Parameter((len(circles), 2)), cp.Parameter(len(circles))
     constraints = [normals @ command >= bounds, command >= -LIMIT, command <= LIMIT]

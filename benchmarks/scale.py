@@ -31,12 +31,14 @@ def timed(owner, name, times):
 
 
 def costs(name, *overrides):
-    """Median microseconds to decide a command, to track the step, and for the estimator to learn it."""
-    loop, tracking, learning = Loop(Scenario.load(name, [HOSTILE, *overrides]), seed=100), [], []
+    """Median microseconds to decide a command, track the step, learn it in the estimator, and take a scan."""
+    loop = Loop(Scenario.load(name, [HOSTILE, *overrides]), seed=100)
+    tracking, learning, sensing = [], [], []
+    timed(loop.supervisor, "on_scan", sensing)
     timed(loop.supervisor, "learn", tracking)
     timed(loop.estimator, "add", learning)
     record = loop.run(duration=1000 * loop.scenario.plant.dt, detail=False)
-    return 1e6 * np.array([np.nanmedian(record.seconds), np.median(tracking), np.median(learning)])
+    return [1e6 * np.nanmedian(each or [0.0]) for each in ([*record.seconds], tracking, learning, sensing)]
 
 
 def tick_rows():
@@ -54,7 +56,7 @@ def tick_rows():
             yield (
                 label,
                 *(
-                    f"{a:.0f} to {b:.0f} ({b / a:.1f}x)"
+                    f"{a:.0f} to {b:.0f} ({b / a:.1f}x)" if a else ""
                     for a, b in zip(costs(*small), costs(*large), strict=True)
                 ),
             )
@@ -88,7 +90,7 @@ def command_rows(folder):
 def main():
     print_table(
         "Ten times the size [us, median]",
-        ("Size", "Deciding", "Tracking, after the command has gone", "Estimator"),
+        ("Size", "Deciding", "Tracking, after the command has gone", "Estimator", "Taking a scan"),
         tick_rows(),
     )
     with tempfile.TemporaryDirectory() as folder:
