@@ -1,6 +1,6 @@
 """State to command over DDS, beside an empty echo node, and the rate that the whole stack holds.
 
-    python -m benchmarks.latency [--seconds 5] [--blocks 3]
+    python -m benchmarks.latency [--seconds 3] [--blocks 8]
 
 The plant is this process. It times each state from its publishing to the command's arrival, against the
 filter (with its estimator and watchdog) and against the echo, in alternating blocks.
@@ -151,8 +151,8 @@ def rate_row(stack: Stack, rate: int, seconds: float) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seconds", type=float, default=5.0, help="length of a block")
-    parser.add_argument("--blocks", type=int, default=3)
+    parser.add_argument("--seconds", type=float, default=3.0, help="length of a block")
+    parser.add_argument("--blocks", type=int, default=8)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         stacks = {}
@@ -171,7 +171,7 @@ def main() -> None:
         print_table(
             "The whole pendulum stack",
             ["Rate", "Ticks a second", "Steps half a period late", "Share of a core"],
-            (rate_row(stack, rate, 2 * arguments.seconds) for rate, stack in stacks.items()),
+            (rate_row(stack, rate, 4 * arguments.seconds) for rate, stack in stacks.items()),
         )
 
 

@@ -1,6 +1,7 @@
 """Learns from the filter's transitions, and publishes the ball."""
 
 import math
+import os
 import sys
 from typing import Any
 
@@ -81,6 +82,7 @@ class EstimatorNode(ScenarioNode):
         # Bounded, so that balls still go out if transitions come faster than they are learned.
         for _, message in zip(range(qos.EVERY.depth), self._queue, strict=False):
             self._learn(message)
+            os.sched_yield()  # a tick that wakes on this core would otherwise wait for the whole batch
 
     def _learn(self, message: Any) -> None:
         try:

@@ -1,6 +1,7 @@
 """The supervisor on ROS topics. A state's command goes out first; learning and telemetry follow it."""
 
 import math
+import os
 import time
 from importlib.util import find_spec
 from typing import Any
@@ -92,8 +93,10 @@ class FilterNode(ScenarioNode):
             return None
         self._send(decision)
         # A receiver on this machine is often woken on our core, where it would wait for all that follows.
-        if started - self._idle_since > self._handover:  # or this state was kept waiting, and we are behind
+        if started - self._idle_since > self._handover:
             time.sleep(self._handover)
+        else:  # this state was kept waiting, so there is no time to sleep
+            os.sched_yield()
         self.offset = self.supervisor.offset if self.supervisor.state is not None else self.offset
         if (transition := self.supervisor.learn()) is not None:
             self.pace.learned(stamp, transition)
