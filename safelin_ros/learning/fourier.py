@@ -30,8 +30,8 @@ class FourierFeatures:
         self.amplitude = (2 / count) ** 0.5
 
     def inputs(self, state: Array) -> Array:
-        angles = state[..., self.angles]
-        return np.concatenate([state[..., self.plain], np.sin(angles), np.cos(angles)], axis=-1)
+        angles = state.T.take(self.angles, axis=0)
+        return np.concatenate([state.T.take(self.plain, axis=0), np.sin(angles), np.cos(angles)]).T
 
     def __call__(self, state: Array) -> Array:
         return self.amplitude * np.cos(self.inputs(state) @ self.frequencies + self.phases)

@@ -34,6 +34,20 @@ def test_rollouts_equal_the_dynamics_in_single_precision(name, overrides):
     assert states.dtype == np.float32
 
 
+@pytest.mark.parametrize("wave", range(3))
+def test_a_single_wave_is_a_cosine_over_many_turns(wave):
+    dynamics = Scenario.load("windy_field").dynamics
+    fourier, weights = dynamics.features.fourier, np.zeros((4, dynamics.features.size))
+    weights[2, -2 - wave] = 1 / fourier.amplitude
+    starts = np.zeros((2000, 4))
+    starts[:, :2] = np.linspace([-20, 10], [20, -15], len(starts))
+    rollout, commands = Rollout(dynamics, 1, len(starts)), np.zeros((1, len(starts), 2), np.float32)
+    rollout.use(weights)
+    expected = dynamics.step(weights, starts, commands[0].astype(float))
+    assert np.ptp(expected[:, 2]) > 1.99
+    np.testing.assert_allclose(rollout(starts, commands)[1], expected, atol=3e-5)
+
+
 @pytest.mark.parametrize(
     ("name", "overrides", "start"),
     [

@@ -8,7 +8,11 @@ from safelin_ros.learning.features import CONSTANT
 from safelin_ros.learning.fourier import FourierFeatures
 
 REAL = np.float32
-_BLOCK = 1 << 17  # Fourier features worked out at once; this many stay in the processor's cache
+_BLOCK = 52_000  # Fourier features worked out at once; two arrays of this many stay in the processor's cache
+# For |r| <= 1/2, cos(2 pi r) + 1 = _GAIN * (((r^2 - a)^2 - b)^2 - c)^2 within 2e-5. It is a fitted quadratic
+# in r^2 with its angle doubled twice, and takes half as long as `np.cos` where there is no AVX-512.
+_SHIFTS = [np.array(shift, REAL) for shift in (2.27334128, 1.39147789, 7.30347791)]
+_GAIN = 0.04129558
 
 
 def by_sample(steps: int, samples: int, size: int) -> Array:
@@ -33,9 +37,10 @@ class Rollout:
         in_group = features.groups[:, None] == np.arange(features.group_count)
         spread = in_group[:, :, None] * weights[:, None, :count]
         self._term_weights = spread.reshape(len(weights), -1).astype(REAL)
-        self._constant = (CONSTANT * weights[:, -1:]).astype(REAL)
+        constant = CONSTANT * weights[:, -1:]
         if self._waves is not None:
-            self._waves.use(weights[:, count:-1])
+            constant = constant + self._waves.use(weights[:, count:-1])
+        self._constant = constant.astype(REAL)
         self._corrects = bool(weights.any())
 
     def __call__(self, state: Array, commands: Array) -> Array:
@@ -67,24 +72,39 @@ class _Waves:
 
     def __init__(self, fourier: FourierFeatures, samples: int, size: int) -> None:
         self._fourier = fourier
-        self._frequencies = np.vstack([fourier.frequencies, fourier.phases]).astype(REAL)
+        self._frequencies = (np.vstack([fourier.frequencies, fourier.phases]) / (2 * np.pi)).astype(REAL)
         inputs = np.ones((len(self._frequencies), samples), REAL).T  # the last column meets the phases
         block = min(samples, max(1, _BLOCK // len(fourier.phases)))
-        values, sums = np.empty((block, len(fourier.phases)), REAL), np.empty((size, samples, 1), REAL)
+        values, turns = (_aligned(block, len(fourier.phases)) for _ in range(2))
+        sums = np.empty((size, samples, 1), REAL)
         self._inputs, self._sums = inputs[:, :-1], sums[..., 0]
         self._blocks = [
-            (inputs[start : start + block], values[: samples - start], sums[:, start : start + block])
-            for start in range(0, samples, block)
+            (inputs[at : at + block], values[: samples - at], turns[: samples - at], sums[:, at : at + block])
+            for at in range(0, samples, block)
         ]
 
-    def use(self, weights: Array) -> None:
+    def use(self, weights: Array) -> Array:
+        """Returns the constant that the sums leave out, `(n, 1)`."""
+        weights = self._fourier.amplitude * weights[..., None]
         # A stack of matrix-vector products is faster than one product with so few columns.
-        self._weights = (self._fourier.amplitude * weights[..., None]).astype(REAL)
+        self._weights = (_GAIN * weights).astype(REAL)
+        return -weights.sum(axis=1)
 
     def __call__(self, state: Array) -> Array:
         """`(n, samples)`."""
         self._inputs[...] = self._fourier.inputs(state)
-        for inputs, values, sums in self._blocks:
+        for inputs, values, whole_turns, sums in self._blocks:
             np.matmul(inputs, self._frequencies, out=values)
-            np.matmul(np.cos(values, out=values), self._weights, out=sums)
+            values -= np.rint(values, out=whole_turns)
+            for shift in _SHIFTS:
+                values *= values
+                values -= shift
+            values *= values
+            np.matmul(values, self._weights, out=sums)
         return self._sums
+
+
+def _aligned(rows: int, columns: int) -> Array:
+    """An empty array that starts on a cache line, which makes arithmetic on it a third faster."""
+    flat = np.empty(rows * columns + 16, REAL)
+    return flat[-flat.ctypes.data % 64 // flat.itemsize :][: rows * columns].reshape(rows, columns)
