@@ -125,7 +125,7 @@ class Condition:
     def slack(self, points: Array) -> Array:
         """Slack `(..., candidates, rows)` of points `[state, command, 1]` at the state of `at`."""
         change, novelty = self._predict(points)
-        return self.slack_of(change, np.sqrt(novelty) * self._scale + self._errors_at_rest)
+        return self.slack_of(change, np.sqrt(novelty) * self._scale[None] + self._errors_at_rest[None])
 
     def mean_slack(self, points: Array) -> Array:
         """The slack without the doubt about the model, which favours whichever command is most familiar."""

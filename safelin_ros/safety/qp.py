@@ -2,6 +2,7 @@
 
 import signal
 from collections.abc import Sequence
+from operator import mul
 
 import numpy as np
 from osqp import ext_builtin as osqp
@@ -61,8 +62,12 @@ class Projection:
 
     def solve(self, target: Sequence[float]) -> list[float] | None:
         """The nearest point to `target`, or None if the cuts and the box leave none."""
+        return self._solver.solution.x.tolist() if self.run(target) else None
+
+    def run(self, target: Sequence[float]) -> bool:
+        """Solve, and say only whether there is an answer."""
         solver = self._solver
-        self._linear[:] = [pull * value for pull, value in zip(self._pull, target, strict=True)]
+        self._linear[:] = list(map(mul, self._pull, target))
         solver.update_data_vec(self._linear, self._lower, self._upper)
         if self._changed:
             solver.update_data_mat(None, None, self._entries, None)
@@ -71,7 +76,7 @@ class Projection:
         status = self._info.status_val
         if status == _INTERRUPTED:  # OSQP catches Ctrl-C while it solves; the process must still get it
             signal.raise_signal(signal.SIGINT)
-        return solver.solution.x.tolist() if status in _USABLE else None
+        return status in _USABLE
 
 
 def _settings() -> osqp.OSQPSettings:

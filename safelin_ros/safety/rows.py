@@ -71,11 +71,13 @@ class DistanceRows:
 
     def at(self, state: Array, eta: float) -> None:
         value, self._normals = self._barrier.tangent(state, self._lookahead)
-        self.allowed = eta * (state[..., None, :].dot(self._lead) @ self._normals + value[..., None, :])
+        self._product = np.ndarray.dot if state.ndim == 1 else np.matmul
+        lead = self._product(state[..., None, :].dot(self._lead), self._normals)
+        self.allowed = eta * (lead + value[..., None, :])
 
     def slack(self, change: Array, errors: Array) -> Array:
         spread = errors.dot(self._reach)
-        slack = change.dot(self._reach) @ self._normals
+        slack = self._product(change.dot(self._reach), self._normals)
         slack += self.allowed
         slack -= np.sqrt((spread * spread).dot(self._total))
         return slack

@@ -60,6 +60,9 @@ class CommandSearch:
         # While the filter keeps correcting, the next answer lies near the last, so slopes are taken there.
         anchor, self._last_answer = self._last_answer, None
         self._nearest.clear()
+        if anchor is None and self._passes(candidate):
+            self._nearest.run(goal)  # its answer is the candidate, less exactly; it warms the next
+            return candidate
         for attempt in range(ATTEMPTS):
             self._place(candidate, anchor or candidate)
             slack = self.condition.slack(self._points)
@@ -68,7 +71,7 @@ class CommandSearch:
                 if attempt:
                     self._last_answer = candidate
                 else:
-                    self._nearest.solve(goal)  # its answer is the candidate, less exactly; it warms the next
+                    self._nearest.run(goal)
                 return candidate
             rows = self._violated(slack[0], worst)
             if anchor:
@@ -116,6 +119,12 @@ class CommandSearch:
 
     def forget(self) -> None:
         self._last_answer = None
+
+    def _passes(self, command: Command) -> bool:
+        """Most ticks pass, and one command is quicker to check without the probes."""
+        slack = self.slack(command)
+        self.tightest_row = worst = int(slack.argmin())
+        return slack.item(worst) >= 0
 
     def _place(self, candidate: Command, anchor: Command) -> None:
         self._anchor = list(map(min, anchor, self._highest_anchor))  # so that no probe passes a limit
