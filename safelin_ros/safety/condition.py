@@ -84,7 +84,8 @@ class Condition:
     def follow_noise(self, noise: Array, persistent_noise: Array) -> None:
         """The part of `set_noise` that is needed when nothing else has changed."""
         self._noise, self._persistent_noise = noise, persistent_noise
-        self._scale, self._offset = self._margins()
+        scale, offset = self._margins()
+        self._scale, self._offset = scale[None], offset[None]  # shaped as for one candidate
         self._errors_at_rest = self._offset
 
     def _margins(self) -> tuple[Array, Array]:
@@ -117,7 +118,9 @@ class Condition:
         for command in in_flight:
             change, novelty = self.model.evaluate(self.model.points(state, command))
             state = state + change
-            self._errors_at_rest = self._errors_at_rest + self.eta * self._scale * np.sqrt(novelty)
+            self._errors_at_rest = self._errors_at_rest + self.eta * self._scale * np.sqrt(
+                novelty[..., None, :]
+            )
         for rows in self.rows:
             rows.at(state, self.eta)
         return state
@@ -125,7 +128,7 @@ class Condition:
     def slack(self, points: Array) -> Array:
         """Slack `(..., candidates, rows)` of points `[state, command, 1]` at the state of `at`."""
         change, novelty = self._predict(points)
-        return self.slack_of(change, np.sqrt(novelty) * self._scale[None] + self._errors_at_rest[None])
+        return self.slack_of(change, np.sqrt(novelty) * self._scale + self._errors_at_rest)
 
     def mean_slack(self, points: Array) -> Array:
         """The slack without the doubt about the model, which favours whichever command is most familiar."""
@@ -148,12 +151,12 @@ class Condition:
 
     def starts_inside(self) -> bool:
         """Whether `H >= s` in every row, which is where the promise starts."""
-        errors = self._errors_at_rest[None]
+        errors = self._errors_at_rest
         return bool(self.slack_of(np.zeros_like(errors), errors).min() >= 0)
 
     def inside(self) -> bool:
         """Whether `H >= 0` in every row."""
-        return all(rows.allowed.item(rows.allowed.argmin()) >= 0 for rows in self.rows)
+        return all(each.item(each.argmin()) >= 0 for each in [rows.allowed for rows in self.rows])
 
     def recovery(self, state: Array) -> Array:
         """Per row, the part of the condition that asks for a return from beyond a crossed limit."""
@@ -191,6 +194,8 @@ class Condition:
 
     def _predict(self, points: Array) -> tuple[Array, Array]:
         change, novelty = self.model.evaluate(points)
+        if self.hold == 1:
+            return change, novelty
         for _ in range(self.hold - 1):
             later = points.copy()
             later[..., : change.shape[-1]] += change

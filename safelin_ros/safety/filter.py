@@ -17,12 +17,13 @@ AT_REST = 0.03  # of the top speed
 NO_CLOSER = 1e-4  # [m] in two steps
 LARGEST_STATE = 1e9
 LONGEST_DELAY = 500  # steps
+_UNPROMISED = Status.INFEASIBLE, Status.STOPPED
 
 
 def as_state(state: Any, size: int) -> Array | None:
     """`state` as an array, or None unless it is `size` believable numbers."""
     try:
-        array = np.asarray(state, dtype=float)
+        array = np.asarray(state, float)
     except (TypeError, ValueError, OverflowError):
         return None
     return array if array.shape == (size,) and math.hypot(*array.tolist()) < LARGEST_STATE else None
@@ -31,7 +32,7 @@ def as_state(state: Any, size: int) -> Array | None:
 def as_command(command: Any, size: int) -> list[float] | None:
     """`command` as a list, or None unless it is `size` finite numbers."""
     try:
-        values = np.asarray(command, dtype=float).ravel().tolist()
+        values = np.asarray(command, float).ravel().tolist()
     except (TypeError, ValueError, OverflowError):
         return None
     return values if len(values) == size and all(map(math.isfinite, values)) else None
@@ -169,7 +170,7 @@ class SafetyFilter:
         self, command: Command, status: Status, reason: str = "", barrier: str | None = None
     ) -> Decision:
         self.sent.append(command)
-        if status is Status.INFEASIBLE or status is Status.STOPPED or self._limits.capped:
+        if status in _UNPROMISED or self._limits.capped:
             self.promised = False
         return Decision(np.array(command), status, reason, barrier, self.promised)
 

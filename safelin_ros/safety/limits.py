@@ -1,6 +1,7 @@
 """Command limits, rate limits and the stop ramp. Commands are lists here, which is faster at these sizes."""
 
 from collections.abc import Sequence
+from operator import add, sub
 
 import numpy as np
 
@@ -12,7 +13,11 @@ Box = tuple[Command, Command]
 
 
 def clip(command: Command, low: Command, high: Command) -> list[float]:
-    return [a if u < a else b if u > b else u for u, a, b in zip(command, low, high, strict=True)]
+    return list(map(_within, command, low, high))
+
+
+def _within(value: float, low: float, high: float) -> float:
+    return low if value < low else high if value > high else value
 
 
 class CommandLimits:
@@ -36,8 +41,7 @@ class CommandLimits:
     def after(self, last: Command) -> Box:
         if self._steps is None:
             return self.ends
-        lowest = [value - step for value, step in zip(last, self._steps, strict=True)]
-        highest = [value + step for value, step in zip(last, self._steps, strict=True)]
+        lowest, highest = list(map(sub, last, self._steps)), list(map(add, last, self._steps))
         return clip(self.ends[0], lowest, highest), clip(self.ends[1], lowest, highest)
 
     def toward_stop(self, last: Command) -> Command:

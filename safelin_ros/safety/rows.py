@@ -16,11 +16,15 @@ import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.safety.barriers.base import Barrier, LinearBarrier
+from safelin_ros.safety.barriers.circles import Discs
 
 
 class Rows(Protocol):
     barriers: Sequence[Barrier]
-    allowed: Array  # eta H(x), `(..., 1, rows)`
+
+    @property
+    def allowed(self) -> Array:
+        """`eta H(x)`, `(..., 1, rows)`."""
 
     def at(self, state: Array, eta: float) -> None:
         """Take the state that the candidates start from."""
@@ -55,35 +59,43 @@ class FixedRows:
 
 
 class DistanceRows:
-    """Distances to convex obstacles, on a plant whose velocities are states.
+    """Distances to discs, on a plant whose velocities are states.
 
     Each is replaced for the tick by its tangent plane, which lies below it, so no curvature is left to
     bound. The errors are taken along the worst direction that a normal can have.
     """
 
-    def __init__(self, barrier: Barrier, lookahead: float) -> None:
+    def __init__(self, barrier: Discs, lookahead: float) -> None:
         self.barriers: Sequence[Barrier] = [barrier]
-        self._barrier, self._lookahead = barrier, lookahead
+        self._barrier, self._eta = barrier, np.array(np.nan)
         rate = barrier.plant.rate_matrix
         self._lead = np.ascontiguousarray(lookahead * rate[:, barrier.axes])
         self._reach = np.eye(len(rate))[:, barrier.axes] + self._lead
-        self._total = np.ones((self._reach.shape[1], 1))
+        self._total = np.ones((2, barrier.radii.size))
 
     def at(self, state: Array, eta: float) -> None:
-        value, self._normals = self._barrier.tangent(state, self._lookahead)
-        self._product = np.ndarray.dot if state.ndim == 1 else np.matmul
-        lead = self._product(state[..., None, :].dot(self._lead), self._normals)
-        self.allowed = eta * (lead + value[..., None, :])
+        if eta != self._eta.item():
+            self._eta, self._allowed_lead = np.array(eta), eta * self._lead
+        self._product = np.ndarray.dot if state.ndim == 1 else np.matmul  # equal there, and quicker
+        self._offsets, self._distances = self._barrier.offsets(state)
+        self._allowed_gap = self._eta * (self._distances - self._barrier.radii[None])
+        self._allowed_move = state[..., None, :].dot(self._allowed_lead)
+
+    @property
+    def allowed(self) -> Array:
+        return self._slack_after(self._allowed_move)
 
     def slack(self, change: Array, errors: Array) -> Array:
         spread = errors.dot(self._reach)
-        slack = self._product(change.dot(self._reach), self._normals)
-        slack += self.allowed
+        slack = self._slack_after(change.dot(self._reach) + self._allowed_move)
         slack -= np.sqrt((spread * spread).dot(self._total))
         return slack
 
     def gradient(self) -> Array:
-        return self._reach @ self._normals
+        return self._reach @ self._offsets / self._distances
+
+    def _slack_after(self, move: Array) -> Array:
+        return self._product(move, self._offsets) / self._distances + self._allowed_gap
 
 
 class CurvedRows:
@@ -148,7 +160,7 @@ def build_rows(barriers: Sequence[Barrier], default_lookahead: float) -> list[Ro
             rows.append(own)
         elif isinstance(barrier, LinearBarrier) and plant.has_linear_rate:
             fixed.append(barrier)
-        elif barrier.convex and barrier.unit_gradient and plant.has_linear_rate:
+        elif isinstance(barrier, Discs) and plant.has_linear_rate:
             rows.append(DistanceRows(barrier, barrier.lookahead or default_lookahead))
         else:
             rows.append(CurvedRows(barrier, barrier.lookahead or default_lookahead))

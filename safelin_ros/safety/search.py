@@ -34,6 +34,7 @@ class CommandSearch:
             self._points[0, n:-1],
             self._points[1:, n:-1],
         )
+        self._alone = self._points[:1]
         self._probes = np.vstack([np.zeros(m), np.diag(PROBE * plant.command_scale)])
         self._anchor: list[float] = []
         self._last_answer: Command | None = None
@@ -44,15 +45,15 @@ class CommandSearch:
 
     def start(self, state: Array, box: Box) -> None:
         """Begin a tick at the state that `Condition.at` returned."""
-        self._states[:] = state
+        self._states[...] = state
         if box != self._box:
             self._box = box
             self._nearest.set_box(self._shares(box[0]), self._shares(box[1]))
 
     def slack(self, command: Command) -> Array:
         """The exact slack of one command, per row."""
-        self._candidate[:] = command
-        return self.condition.slack(self._points[:1])[0]
+        self._candidate[...] = command
+        return self.condition.slack(self._alone)[0]
 
     def nearest(self, target: Command) -> list[float] | None:
         """The nearest command to `target` that passes the exact check, or None if none was found."""

@@ -23,7 +23,6 @@ class Barrier:
 
     axes: slice = slice(None)  # the states that `gradient` covers
     convex: bool = False  # every tangent plane lies below `h`, so one tangent serves a whole tick
-    unit_gradient: bool = False  # `h` is a distance: its gradient has length 1, in any direction
     sensed: bool = False  # it takes scans; `value` knows only what the sensor has seen
     count: int = 0  # how many limits it holds
 

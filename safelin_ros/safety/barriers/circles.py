@@ -11,13 +11,14 @@ from safelin_ros.safety.barriers.shape import Shape
 from safelin_ros.settings import NonNegative, about
 
 _TINY = 1e-12  # keeps the direction finite at a circle's very centre
+_TINY_SQUARED = np.array(_TINY**2)
+_BOTH = np.ones((1, 2))
 
 
 class Discs(Barrier):
     """`h = |p - center| - radius` for each disc. A subclass says where they are."""
 
     convex = True
-    unit_gradient = True
 
     def set_discs(self, centers: Array, radii: Array) -> None:
         """`centers` is `(2, count)`."""
@@ -26,7 +27,12 @@ class Discs(Barrier):
         self._turns = not self.plant.has_linear_rate
 
     def value(self, state: Array) -> Array:
-        return _length(state[..., self.axes, None] - self.centers) - self.radii
+        return self.offsets(state)[1][..., 0, :] - self.radii
+
+    def offsets(self, state: Array) -> tuple[Array, Array]:
+        """From each centre to the robot, `(..., 2, count)`, and how far that is, `(..., 1, count)`."""
+        offset = state[..., self.axes, None].repeat(len(self.radii), -1) - self.centers  # beats broadcasting
+        return offset, _length(offset)
 
     def tangent(self, state: Array, lookahead: float) -> tuple[Array, Array]:
         """Any plane that touches a disc keeps the robot off it.
@@ -34,20 +40,20 @@ class Discs(Barrier):
         A robot that cannot move sideways takes the plane that faces the nearest point of its path ahead,
         so that a door frame which it will clear does not slow it.
         """
-        offset = state[..., self.axes, None] - self.centers
         if not self._turns:
-            distance = _length(offset)
-            return distance - self.radii, offset / distance[..., None, :]
+            offset, distance = self.offsets(state)
+            return distance[..., 0, :] - self.radii, offset / distance
+        offset = state[..., self.axes, None] - self.centers
         path = lookahead * self.plant.rate(state)[..., self.axes, None]
         along = -(offset * path).sum(axis=-2) / ((path * path).sum(axis=-2) + _TINY)
         nearest = offset + np.minimum(np.maximum(along, 0.0), 1.0)[..., None, :] * path
-        normal = nearest / _length(nearest)[..., None, :]
+        normal = nearest / _length(nearest)
         return (normal * offset).sum(axis=-2) - self.radii, normal
 
 
 def _length(offset: Array) -> Array:
     square = offset * offset
-    return np.sqrt(square[..., 0, :] + square[..., 1, :] + _TINY**2)
+    return np.sqrt((_BOTH.dot(square) if square.ndim == 2 else square.sum(-2, keepdims=True)) + _TINY_SQUARED)
 
 
 class Circles(Discs):
