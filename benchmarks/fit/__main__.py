@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.fit import delay, gym_pendulum, real_logs, scale
+from benchmarks.fit import delay, gym_pendulum, real_logs
 from benchmarks.table import print_table
 from safelin_ros.runs.batch import upper_bound
 
@@ -75,18 +75,7 @@ def late(folder: Path, arguments: argparse.Namespace) -> None:
     )
 
 
-def speed(folder: Path, arguments: argparse.Namespace) -> None:
-    print_table(
-        "Long logs",
-        ["Log at 100 Hz [h]", "Processor time [s]"],
-        (
-            (hours, f"{scale.fit_seconds(folder, scale.long_log(folder, 3600 * hours)):.1f}")
-            for hours in (1, 10)
-        ),
-    )
-
-
-PARTS = {"real": real, "gym": gym, "delay": late, "speed": speed}
+PARTS = {"real": real, "gym": gym, "delay": late}
 
 
 def main() -> None:
