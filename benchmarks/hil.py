@@ -49,7 +49,7 @@ CASES = {
     "appears": Case(
         "40 ms and 5% appear midway, under square waves", {0: (0, 0), 8: (0.04, 0.05)}, (SQUARE,)
     ),
-    "cut": Case("Cut for 3 s", {0: (0, 0), 5: (0, 1), 8: (0, 0)}),
+    "cut": Case("Cut for 3 s", {0: (0, 0), 5: (0, 1), 8: (0, 0)}, duration=35.0),
     "long-cut": Case("Cut for 30 s", {0: (0, 0), 5: (0, 1), 35: (0, 0)}, duration=55.0),
 }
 

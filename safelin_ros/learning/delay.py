@@ -28,15 +28,15 @@ class DelayDetector:
         self._variance = np.tile(self._least, (candidates, 1))
         self._cross, self._square = np.zeros((2, *self._variance.shape))
         self._share = np.ones_like(self._variance)
-        self._previous: tuple[Array, Array] | None = None
+        self._previous: Array | None = None
 
-    def update(self, response: Array, acting: Array, delay: int) -> int:
-        """The likeliest delay. `response` is what commands did; `acting[d]` did it if the delay is `d`."""
-        previous, self._previous = self._previous, (response, acting.copy())
-        if previous is None or not delay < len(previous[1]) <= len(acting):
+    def update(self, jump: Array, acting: Array, delay: int) -> int:
+        """The likeliest delay. `jump` is the change in what commands did; `acting[d]` acted if it is `d`."""
+        previous, self._previous = self._previous, acting.copy()
+        if previous is None or not delay < len(previous) <= len(acting):
             return delay
-        known = len(previous[1])
-        jump, pushes = response - previous[0], (acting[:known] - previous[1]) * self._gain
+        known = len(previous)
+        pushes = (acting[:known] - previous) * self._gain
         predicted = self._share[:known] * pushes
         squares = (jump - predicted) ** 2
         variances = self._variance[:known]
@@ -63,7 +63,7 @@ class DelayDetector:
 
     def start(self, standing: Array) -> None:
         """A run starts from rest, with `standing` commands before it."""
-        self._previous = np.zeros_like(self._gain), standing.copy()
+        self._previous = standing.copy()
 
     def interrupt(self) -> None:
         """The next step does not follow from the last."""

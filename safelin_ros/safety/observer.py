@@ -45,7 +45,6 @@ class Observer:
         self._history = CommandHistory(self.plant.stop_command, candidates)
         # The step as it was commanded, and as it would have gone under the stop command.
         self._points = self.model.points(np.zeros((2, len(self.plant.states))), self.plant.stop_command)
-        self._first_weights = self.model.weights
         self._wildest = WILDEST * (self.dynamics.authority + self.plant.dt * self.plant.state_scale)
         least_change, eta = (
             STARTING_NOISE * self.dynamics.authority,
@@ -62,6 +61,7 @@ class Observer:
         """The next sample does not follow from the last."""
         self._last_state: list[float] = []
         self._at_start = True
+        self._last_idle: tuple[Array | float, Array | float] = 0.0, 0.0
         self._glitches = self._following = self.ignored = 0
         self.tracker.restart()
         self.apply()
@@ -132,9 +132,9 @@ class Observer:
         if wild or not (np.abs(change - predicted) < self._wildest).all():
             self._delays.interrupt()
             return None
-        # What commands did, by the first model: a jump from one ball to the next would pass for one.
-        response = change - nominal[1] - self.dynamics.correction(self._first_weights, features[1])
-        delay = self._delays.update(response[self.dynamics.driven], acting, self.condition.delay)
+        delay = self._delays.update(
+            self._jump(change - nominal[1], features[1]), acting, self.condition.delay
+        )
         if delay != self.condition.delay:
             self.condition.delay = delay
             self._start_again(
@@ -155,6 +155,16 @@ class Observer:
             self._start_again("change", "the plant has changed: learning it anew, with wider margins")
         self.condition.follow_noise(self.tracker.noise, self.tracker.persistent_noise)
         return Transition(state.copy(), command.copy(), next_state.copy(), self.model.ball.epoch)
+
+    def _jump(self, residual: Array, features: Array) -> Array:
+        """How much more the commands did than on the last step, given both as under the stop command.
+
+        The newest model judges both steps: a wrong lag, or a move from one ball to the next, would pass for
+        a delay.
+        """
+        (last_residual, last_features), self._last_idle = self._last_idle, (residual, features)
+        learned = self.dynamics.correction(self.model.weights, features - last_features)
+        return (residual - last_residual - learned)[self.dynamics.driven]
 
     def _skips(self, error: Array) -> bool:
         """A spike spoils the step into it and the step out of it. What lasts longer is real."""

@@ -118,3 +118,12 @@ def test_thirty_joints_stay_within_their_limits():
     assert 0 < record.closest["joints"] < 0.1 and record.closest["table"] > 0
     assert keeps_rate_limits(record)
     assert max(unfiltered.closest.values()) < 0
+
+
+def test_many_slow_joints_are_not_taken_for_a_delay():
+    from benchmarks.arm import snake
+
+    with snake(30) as path:
+        record = Loop(Scenario.load(path), seed=100).run(duration=5.0, detail=False)
+    assert [event.kind for event in record.events] == ["resumed"]
+    assert np.mean(record.statuses == "infeasible") < 0.01
