@@ -39,6 +39,8 @@ class FilterNode(ScenarioNode):
             wiring.refuse_equal_topics(self)
             if scenario.hardware:
                 scenario.check_for_hardware()
+            elif "plant_simulator" in self.options["peers"]:
+                wiring.look_for_a_robot(self)
         self.supervisor = scenario.supervisor(self.initial_ball())
         self.states = state_format(self.plant)
         self.nominals = command_format(self.plant, settings.ros.nominal_command_type)

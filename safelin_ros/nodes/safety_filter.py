@@ -25,7 +25,7 @@ class RealTimePace:
         self.node, plant, topics = node, node.plant, node.topics
         self._heartbeat = Heartbeat(node, node.commander)
         self._unverified = self._simulated = "plant_simulator" in node.options["peers"]
-        self._listeners = 0  # of `command`, when the simulator was last seen to be alone
+        self._listeners, self._wary_until = 0, 0.0  # of `command`, and how long a new one is looked into
         self._nominals = node.inbox(node.nominals.type, topics.nominal_command, qos.NEWEST)
         self._balls = node.inbox(Balls.type, "ball", qos.LATCHED)
         # Several publishers may share a JointState topic, so the newest message need not be ours.
@@ -70,11 +70,13 @@ class RealTimePace:
             self._timer.due = now + 1.5 * node.plant.dt
 
     def _verify(self) -> bool:
-        """A robot may be discovered late, so look again whenever someone new hears our commands."""
+        """A robot may be discovered late, so keep looking for a while when someone new hears our commands."""
         publisher = self.node.commander.publisher
         listeners = publisher.get_subscription_count() if publisher else 0
-        if (self._unverified or listeners != self._listeners) and wiring.only_simulated(self.node):
-            self._unverified, self._listeners = False, listeners
+        if listeners != self._listeners:
+            self._listeners, self._wary_until = listeners, time.monotonic() + wiring.DISCOVERY_TIME
+        if (self._unverified or time.monotonic() < self._wary_until) and wiring.only_simulated(self.node):
+            self._unverified = False
         return not self._unverified
 
     def _on_scan(self, message: Any) -> None:

@@ -11,6 +11,7 @@ from safelin_ros.runs.stack import DISTANT_RECORDER
 
 UNNAMED = "_NODE_NAME_UNKNOWN_"  # an endpoint is discovered a moment before its node's name is
 ANSWER_TIME = 2.0  # [s] that a controller gets to tell its joints
+DISCOVERY_TIME = 0.7  # [s] for a running robot to show in the graph; its subscriber may show first
 
 
 def refuse_equal_topics(node: ScenarioNode) -> None:
@@ -55,6 +56,14 @@ def only_simulated(node: ScenarioNode) -> bool:
                 "use another ROS_DOMAIN_ID or namespace, or leave the simulator out"
             )
     return bool(publishers) and all(each.node_name != UNNAMED for each in publishers)
+
+
+def look_for_a_robot(node: ScenarioNode) -> None:
+    """Before a simulated stack's first command, wait for any robot to be discovered, and refuse it."""
+    deadline = time.monotonic() + DISCOVERY_TIME
+    while time.monotonic() < deadline:
+        time.sleep(0.05)
+        only_simulated(node)
 
 
 class JointOrder:
