@@ -67,15 +67,17 @@ class Episodes:
         self._steps, self._done = [], self._done + 1
         self._node.get_logger().info(f"episode {self._done} of {self._count} cost {self._cost.data:.4g}")
         if self._saves:
-            self._save_all()
+            self._save_all(last)
         if last:
             self._node.diagnose()
             tell_parent(finished=True)
             self._node.finished = True
 
-    def _save_all(self) -> None:
+    def _save_all(self, last: bool) -> None:
         """The estimator chooses where the model goes, and the rest goes beside it."""
-        answer = self._call(self._save, SAVE_PATIENCE) if self._save.service_is_ready() else None
+        # It may not have been discovered yet; but one that is known to be gone must not stall each episode.
+        worth_waiting = last or not self._save_error or self._save.service_is_ready()
+        answer = self._call(self._save, SAVE_PATIENCE) if worth_waiting else None
         try:
             if answer is None or not answer.success:
                 raise InputError(answer.message if answer else "the estimator does not answer")
@@ -90,7 +92,7 @@ class Episodes:
         usual = serving.period, serving.patience
         serving.period, serving.patience, serving.due = EAGER_PERIOD, 0.0, started
         self._waiting = client.srv_name, started
-        node.run_until(client.service_is_ready)
+        node.run_until(lambda: client.service_is_ready() or time.monotonic() - started > patience)
         future = client.call_async(Trigger.Request())
         node.run_until(lambda: future.done() or time.monotonic() - started > patience)
         self._waiting, (serving.period, serving.patience) = None, usual
