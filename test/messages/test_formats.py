@@ -43,7 +43,8 @@ def transform(parent, child, shift=(0, 0, 0), turn=(0, 0, 0, 1)):
 
 @pytest.mark.parametrize("name", ["pendulum", "cart_pole_rail", "arm", "point_mass", "diff_drive"])
 def test_state_and_command_come_back_as_written(name):
-    plant = Scenario.load(name).plant
+    overrides = ["barriers={joints: {type: joint_limits}}"] if name == "arm" else []  # needs no Pinocchio
+    plant = Scenario.load(name, overrides).plant
     (state,), (command,) = plant.sample(np.random.default_rng(0), 1)
     message = odometry() if plant.mobile else joint_state()
     state_format(plant).write(message, state)

@@ -5,11 +5,13 @@ from safelin_ros.safety.cadence import Cadence
 from safelin_ros.safety.decision import Status
 from safelin_ros.scenario import Scenario
 
+NO_TABLE = "barriers={joints: {type: joint_limits}}"  # so that Pinocchio is not needed
+
 
 def moving_arm():
     """A hardware arm's supervisor whose command has ramped up to 0.5, and the time."""
-    scenario = Scenario.load("arm")
-    supervisor = Scenario.load("arm", ["simulator=null"]).supervisor(scenario.simulated_ball())
+    scenario = Scenario.load("arm", [NO_TABLE])
+    supervisor = Scenario.load("arm", [NO_TABLE, "simulator=null"]).supervisor(scenario.simulated_ball())
     for step in range(10):
         supervisor.on_nominal(0.01 * step, [0.5, 0, 0])
         decision = supervisor.on_state(0.01 * step, 5 + 0.01 * step, np.zeros(6))
