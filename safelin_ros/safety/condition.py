@@ -194,8 +194,6 @@ class Condition:
 
     def _predict(self, points: Array) -> tuple[Array, Array]:
         change, novelty = self.model.evaluate(points)
-        if self.hold == 1:
-            return change, novelty
         for _ in range(self.hold - 1):
             later = points.copy()
             later[..., : change.shape[-1]] += change
