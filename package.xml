@@ -27,6 +27,7 @@
   <!-- setup.py has the full list. Install the rest with pip, since rosdep cannot give osqp 1.1 or pydantic 2. -->
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pandas</exec_depend>
   <exec_depend>python3-scipy</exec_depend>

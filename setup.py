@@ -16,6 +16,7 @@ REQUIREMENTS = [
     "joblib>=1.3",
     "matplotlib",
     "mcap>=1.6",
+    "numba>=0.57",
     "numpy>=1.21",
     "osqp>=1.1,<1.2",  # The filter calls the compiled binding, which may change between minor releases.
     "pandas>=2",
@@ -103,7 +104,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"safelin = {NAME}.cli.main:main",
-            *(f"{node} = {NAME}.nodes.{node}:main" for node in NODES),
+            *(f"{node} = {NAME}.ros.nodes.{node}:main" for node in NODES),
         ]
     },
 )

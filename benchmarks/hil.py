@@ -21,7 +21,7 @@ from typing import NamedTuple
 from benchmarks.hil_wire import joined_namespaces
 from benchmarks.table import print_table
 from safelin_ros.learning.model_file import save_model
-from safelin_ros.runs.recording.rebuild import read_recording
+from safelin_ros.recording.rebuild import read_recording
 from safelin_ros.scenario import Scenario
 
 STATED, SQUARE = "plant.command_delay=0.04", "policy={type: square, period: 4}"

@@ -25,8 +25,8 @@ from std_msgs.msg import Float64MultiArray
 from benchmarks.table import print_table
 from safelin_ros.messages.fields import write_time
 from safelin_ros.messages.state import state_format
-from safelin_ros.nodes import qos
-from safelin_ros.nodes.looped import LoopedNode
+from safelin_ros.ros import qos
+from safelin_ros.ros.looped import LoopedNode
 from safelin_ros.runs.stack import Stack
 from safelin_ros.runs.stack_processes import Processes
 

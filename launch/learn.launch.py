@@ -3,7 +3,7 @@
 ros2 launch safelin_ros learn.launch.py scenario:=swing_up episodes:=10
 """
 
-from safelin_ros.nodes.launching import describe
+from safelin_ros.ros.launching import describe
 
 
 def generate_launch_description():

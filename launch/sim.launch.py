@@ -3,7 +3,7 @@
 ros2 launch safelin_ros sim.launch.py scenario:=pendulum rqt:=true
 """
 
-from safelin_ros.nodes.launching import describe
+from safelin_ros.ros.launching import describe
 
 
 def generate_launch_description():

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from safelin_ros.errors import InputError, SafelinError
+    from safelin_ros.filter.decision import Decision, Status
     from safelin_ros.layer.gym_wrapper import SafetyWrapper
     from safelin_ros.layer.safety_layer import SafetyLayer
+    from safelin_ros.limits import Barrier
     from safelin_ros.plants import Plant
     from safelin_ros.policies.base import Policy
-    from safelin_ros.safety.barriers import Barrier
-    from safelin_ros.safety.decision import Decision, Status
 
 __all__ = [
     "Barrier",
@@ -26,15 +26,15 @@ __all__ = [
 
 # Loaded on first use, so that a process can set its thread count before NumPy starts.
 _HOMES = {
-    "Barrier": "safety.barriers",
-    "Decision": "safety.decision",
+    "Barrier": "limits",
+    "Decision": "filter.decision",
     "InputError": "errors",
     "Plant": "plants",
     "Policy": "policies.base",
     "SafelinError": "errors",
     "SafetyLayer": "layer.safety_layer",
     "SafetyWrapper": "layer.gym_wrapper",
-    "Status": "safety.decision",
+    "Status": "filter.decision",
 }
 
 

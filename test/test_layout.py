@@ -4,7 +4,10 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "safelin_ros"
-ORDER = "plants learning safety policies simulation scenario layer messages runs nodes cli".split()  # noqa: SIM905
+ORDER = [
+    *("plants", "learning", "estimation", "world", "limits", "filter", "policies", "simulation"),
+    *("scenario", "layer", "messages", "recording", "fitting", "reports", "runs", "ros", "cli"),
+]
 
 
 def imports(folder):
@@ -16,8 +19,8 @@ def imports(folder):
 
 
 @pytest.mark.parametrize("folder", ORDER)
-def test_a_folder_imports_only_from_those_above_it_and_only_nodes_import_ros(folder):
+def test_a_folder_imports_only_from_those_above_it_and_only_one_imports_ros(folder):
     below = ORDER[ORDER.index(folder) + 1 :]
     for file, parts in imports(folder):
         assert not (parts[0] == "safelin_ros" and parts[1] in below), file
-        assert folder == "nodes" or not (parts[0] in ("rclpy", "launch") or parts[0].endswith("_msgs")), file
+        assert folder == "ros" or not (parts[0] in ("rclpy", "launch") or parts[0].endswith("_msgs")), file

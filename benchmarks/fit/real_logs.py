@@ -12,10 +12,10 @@ import numpy as np
 
 from safelin_ros import SafetyLayer
 from safelin_ros.arrays import Array
-from safelin_ros.runs.fitting.fit import fit_logs
-from safelin_ros.runs.logs.log import Log
-from safelin_ros.runs.logs.read import read_log
-from safelin_ros.runs.logs.steps import Steps
+from safelin_ros.fitting.fit import fit_logs
+from safelin_ros.recording.logs.log import Log
+from safelin_ros.recording.logs.read import read_log
+from safelin_ros.recording.logs.steps import Steps
 from safelin_ros.scenario import Scenario
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from safelin_ros.cli.common import add_scenario, load_scenario, show
 from safelin_ros.errors import InputError
+from safelin_ros.fitting.fit import fit_logs
+from safelin_ros.fitting.summary import fit_result, fit_text
 from safelin_ros.learning.model_file import KIND, VERSION, save_model
-from safelin_ros.runs.fitting.fit import fit_logs
-from safelin_ros.runs.fitting.summary import fit_result, fit_text
-from safelin_ros.runs.logs.read import read_log
+from safelin_ros.recording.logs.read import read_log
 from safelin_ros.storage import load_arrays
 
 

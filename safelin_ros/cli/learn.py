@@ -9,10 +9,10 @@ from tqdm import tqdm
 
 from safelin_ros.cli import common
 from safelin_ros.learning.model_file import save_model
+from safelin_ros.recording.folder import set_aside
 from safelin_ros.runs.learn import Episode, Training
 from safelin_ros.runs.learn_oracle import oracle_costs
 from safelin_ros.runs.learn_summary import LearningCurve
-from safelin_ros.runs.recording.folder import set_aside
 
 MODEL, _, PLOT = OUTPUTS = "model.npz", "model.routes.npz", "learning.png"
 _progress = partial(tqdm, unit="episode", leave=False, disable=None)

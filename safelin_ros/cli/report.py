@@ -7,10 +7,10 @@ from pathlib import Path
 
 from safelin_ros.cli import common
 from safelin_ros.errors import InputError, unknown_name
-from safelin_ros.runs.outline import Outline
-from safelin_ros.runs.recording.folder import BAG, JUNIT, PLOT, REPORT, set_aside
-from safelin_ros.runs.recording.reader import locate_bag
-from safelin_ros.runs.recording.rebuild import read_recording
+from safelin_ros.recording.folder import BAG, JUNIT, PLOT, REPORT, set_aside
+from safelin_ros.recording.outline import Outline
+from safelin_ros.recording.reader import locate_bag
+from safelin_ros.recording.rebuild import read_recording
 from safelin_ros.runs.summary import Comparison, summarise
 from safelin_ros.scenario.document import apply_overrides
 from safelin_ros.settings import validate

@@ -11,8 +11,8 @@ from typing import get_args
 from safelin_ros.cli import common
 from safelin_ros.errors import InputError
 from safelin_ros.learning.ball import Ball
+from safelin_ros.recording.folder import BAG, clear_folder
 from safelin_ros.runs.loop import Baseline, Loop
-from safelin_ros.runs.recording.folder import BAG, clear_folder
 from safelin_ros.runs.summary import Outcome, compare, summarise, title
 from safelin_ros.scenario import Scenario
 
@@ -83,7 +83,7 @@ def _once(arguments: argparse.Namespace, scenario: Scenario, ball: Ball | None, 
     record = replace(record, outline=record.outline.model_copy(update={"name": name}))
     if arguments.out is None:
         return summarise(record)
-    from safelin_ros.runs.recording.export import export_bag
+    from safelin_ros.recording.export import export_bag
 
     export_bag(arguments.out / BAG, scenario, record)
     return summarise(

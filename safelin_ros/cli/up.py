@@ -15,7 +15,7 @@ from pathlib import Path
 
 from safelin_ros.cli.common import add_scenario, seconds, seed, show
 from safelin_ros.errors import InputError
-from safelin_ros.runs.recording.folder import clear_folder
+from safelin_ros.recording.folder import clear_folder
 from safelin_ros.runs.stack import DESCRIPTION, OPTIONAL, SIDES, Stack, read_settings
 from safelin_ros.runs.stack_processes import Processes
 from safelin_ros.runs.stack_watch import LEAST_WAIT, Ending, Watch
@@ -89,7 +89,7 @@ def _plan(arguments: argparse.Namespace, folder: Path) -> Stack:
     stack.confine()
     if read_settings(stack.scenario, stack.overrides).plant.urdf != DESCRIPTION:
         return stack
-    from safelin_ros.nodes.description import fetch_description
+    from safelin_ros.ros.description import fetch_description
 
     print(f"waiting for {DESCRIPTION}", file=sys.stderr)
     timeout = max(stack.duration, LEAST_WAIT) if stack.duration else float("inf")

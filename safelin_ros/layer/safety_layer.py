@@ -8,14 +8,14 @@ import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
+from safelin_ros.filter.decision import Decision
+from safelin_ros.filter.filter import SafetyFilter
+from safelin_ros.filter.observer import Observer
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.estimator import Estimator
 from safelin_ros.learning.model_file import save_model
-from safelin_ros.safety.decision import Decision
-from safelin_ros.safety.filter import SafetyFilter
-from safelin_ros.safety.observer import Observer
-from safelin_ros.safety.sweep import Sweep
 from safelin_ros.scenario import Scenario
+from safelin_ros.world.sweep import Sweep
 
 
 class SafetyLayer:

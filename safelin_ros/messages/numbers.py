@@ -8,11 +8,11 @@ import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
+from safelin_ros.filter.decision import Status
 from safelin_ros.learning.confidence import ConfidenceSet
 from safelin_ros.learning.pairing import Transition
 from safelin_ros.messages.fields import doubles, read_stamp, write_time
 from safelin_ros.plants import Plant
-from safelin_ros.safety.decision import Status
 
 STATUSES = list(Status)  # a status travels as its place here
 
@@ -58,7 +58,7 @@ class Transitions(Numbers):
 
 
 class Tick(NamedTuple):
-    """What the filter did at one tick. The fields are those of `runs.record.Sample`: `Sample(*tick)`."""
+    """What the filter did at one tick. The fields are those of `recording.record.Sample`: `Sample(*tick)`."""
 
     time: float  # the state's stamp; for a stop on the timer, the last stamp plus the time since
     state: Array

@@ -9,7 +9,7 @@ import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.messages.fields import read_stamp, write_time
-from safelin_ros.safety.sweep import Mount, Sweep
+from safelin_ros.world.sweep import Mount, Sweep
 
 SCAN_TYPE = "sensor_msgs/msg/LaserScan"
 _LIMITS = ("angle_min", "angle_increment", "range_min", "range_max")

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from safelin_ros.arrays import Array
+from safelin_ros.filter.condition import Condition
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.dynamics import Dynamics
-from safelin_ros.safety.condition import Condition
 from safelin_ros.settings import configure
 
 BUILT_IN = {

@@ -1,1 +1,1 @@
-"""Episodes, batches, logs, fitting, verdicts and reports."""
+"""The loop without ROS, batches, learning runs, `check`, and which nodes make a stack."""

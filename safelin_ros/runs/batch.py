@@ -13,10 +13,10 @@ from scipy.special import betaincinv
 from tqdm import tqdm
 
 from safelin_ros.errors import InputError
+from safelin_ros.filter.decision import Status
 from safelin_ros.learning.ball import Ball
+from safelin_ros.reports.verdict import Grade, judge
 from safelin_ros.runs.loop import Baseline, Loop
-from safelin_ros.runs.verdict import Grade, judge
-from safelin_ros.safety.decision import Status
 from safelin_ros.scenario import Scenario
 
 CONFIDENCE = 0.95

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from safelin_ros.recording.folder import JUNIT
+from safelin_ros.reports.facts import approaches, as_text
+from safelin_ros.reports.junit import junit
+from safelin_ros.reports.verdict import Check, Grade
 from safelin_ros.runs.batch import CONFIDENCE, Batch
-from safelin_ros.runs.facts import approaches, as_text
-from safelin_ros.runs.recording.folder import JUNIT
-from safelin_ros.runs.report.junit import junit
 from safelin_ros.runs.summary import Outcome
-from safelin_ros.runs.verdict import Check, Grade
 from safelin_ros.scenario import Scenario
 from safelin_ros.storage import atomic_write
 

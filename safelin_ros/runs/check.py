@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from safelin_ros.arrays import Array
+from safelin_ros.filter.condition import Condition, MeanCondition
+from safelin_ros.filter.decision import Status
+from safelin_ros.filter.filter import SafetyFilter
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.response import LOOKAHEAD_HEADROOM
+from safelin_ros.limits import Barrier
 from safelin_ros.runs.check_edges import Edges
-from safelin_ros.safety.barriers import Barrier
-from safelin_ros.safety.condition import Condition, MeanCondition
-from safelin_ros.safety.decision import Status
-from safelin_ros.safety.filter import SafetyFilter
-from safelin_ros.safety.sweep import Mount, Sweep
 from safelin_ros.scenario import Scenario
+from safelin_ros.world.sweep import Mount, Sweep
 
 LONGER = (1.25, 1.5, 2.0, 3.0, 5.0, 10.0)  # multiples of a look-ahead that is too short, tried in turn
 TRIAL = 4.0  # [s]

@@ -3,8 +3,8 @@
 import numpy as np
 
 from safelin_ros.arrays import Array
-from safelin_ros.safety.barriers import Barrier
-from safelin_ros.safety.condition import Condition
+from safelin_ros.filter.condition import Condition
+from safelin_ros.limits import Barrier
 
 SAMPLES = 120
 TOLERANCE = 1e-6

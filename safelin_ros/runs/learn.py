@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from safelin_ros.arrays import Array
+from safelin_ros.filter.decision import Status
 from safelin_ros.learning.ball import Ball
 from safelin_ros.policies.learner import as_learner
+from safelin_ros.recording.record import Sample
 from safelin_ros.runs.loop import Loop
-from safelin_ros.runs.record import Sample
-from safelin_ros.safety.decision import Status
 from safelin_ros.scenario import Scenario
 from safelin_ros.simulation.congestion import CongestionSettings
 

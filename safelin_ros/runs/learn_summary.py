@@ -68,7 +68,7 @@ class LearningCurve:
 
     def plot(self, path: Path) -> None:
         """The learning curve over the regret, as a PNG file."""
-        from safelin_ros.runs.report import drawing
+        from safelin_ros.reports import drawing
 
         regret, numbers = self.regret, np.arange(1.0, len(self.episodes) + 1)
         size = -(-len(numbers) // (2 * MOST_ROWS)) if len(numbers) > 100 else 1

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import Literal
 
 from safelin_ros.arrays import Array
+from safelin_ros.filter.condition import MeanCondition
+from safelin_ros.filter.decision import Decision, Status
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.estimator import Estimator
 from safelin_ros.policies.base import Policy
-from safelin_ros.runs.record import Record, Sample
-from safelin_ros.safety.condition import MeanCondition
-from safelin_ros.safety.decision import Decision, Status
+from safelin_ros.recording.record import Record, Sample
 from safelin_ros.scenario import Scenario
 
 Baseline = Literal["unfiltered", "unlearned", "mean"]

@@ -37,7 +37,7 @@ class Processes:
         ours, theirs = socket.socketpair()
         with theirs:
             self.running[name] = subprocess.Popen(
-                [sys.executable, "-m", f"safelin_ros.nodes.{name}", *arguments],
+                [sys.executable, "-m", f"safelin_ros.ros.nodes.{name}", *arguments],
                 env={**environment, LINE_VARIABLE: str(theirs.fileno())},
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,

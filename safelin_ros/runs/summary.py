@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from safelin_ros.errors import InputError, SafelinError
-from safelin_ros.runs.facts import as_text, figures, in_words
+from safelin_ros.recording.folder import BAG, JUNIT, PLOT, REPORT
+from safelin_ros.recording.outline import Outline
+from safelin_ros.recording.record import Record
+from safelin_ros.reports.facts import as_text, figures, in_words
+from safelin_ros.reports.junit import junit
+from safelin_ros.reports.outages import find_outages
+from safelin_ros.reports.verdict import judge
 from safelin_ros.runs.loop import Baseline, Loop
-from safelin_ros.runs.outages import find_outages
-from safelin_ros.runs.outline import Outline
-from safelin_ros.runs.record import Record
-from safelin_ros.runs.recording.folder import BAG, JUNIT, PLOT, REPORT
-from safelin_ros.runs.report.junit import junit
-from safelin_ros.runs.verdict import judge
 from safelin_ros.scenario import Scenario
 from safelin_ros.storage import atomic_write
 
@@ -47,8 +47,8 @@ def conclude(
     directory: str | Path, scenario: Scenario, write_files: bool, problem: str | None = None, seed: int = 0
 ) -> Outcome:
     """Judge what the recorder left in `directory`. `problem` says why the run proves nothing."""
-    from safelin_ros.runs.recording.metadata import note_problem
-    from safelin_ros.runs.recording.rebuild import read_recording
+    from safelin_ros.recording.metadata import note_problem
+    from safelin_ros.recording.rebuild import read_recording
 
     bag = Path(directory) / BAG
     try:
@@ -78,7 +78,7 @@ def compare(
         or not (record.true_states and len(record.times))
     ):
         return None
-    from safelin_ros.runs.report.comparison import comparison_plot
+    from safelin_ros.reports.comparison import comparison_plot
 
     duration = min(record.duration, BASELINE_STEPS * scenario.plant.dt)
     others: list[Baseline] = ["unfiltered", "unlearned"]
@@ -102,7 +102,7 @@ def summarise(
     result = figures(record, verdict, comparison.baselines if comparison else {})
     words, files = in_words(result), {}
     if out is not None:
-        from safelin_ros.runs.report.page import page
+        from safelin_ros.reports.page import page
 
         plot = comparison.plot if comparison else None
         files[out / REPORT] = page(record, verdict, words, plot).encode(errors="replace")

@@ -8,9 +8,8 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from safelin_ros import plants
+from safelin_ros import limits, plants
 from safelin_ros.policies import base as policies
-from safelin_ros.safety import barriers
 from safelin_ros.scenario.document import MAX_BYTES, MAX_VALUES
 from safelin_ros.scenario.plugins import resolve
 from safelin_ros.scenario.schema import ScenarioSettings
@@ -32,7 +31,7 @@ This page is generated from the schema by `python -m safelin_ros.scenario.refere
 """
 FAMILIES: dict[str, tuple[Mapping[str, str], type, str]] = {
     "plant": (plants.BUILT_IN, plants.Plant, "Under `plant.parameters`:"),
-    "barriers": (barriers.BUILT_IN, barriers.Barrier, ""),
+    "barriers": (limits.BUILT_IN, limits.Barrier, ""),
     "policy": (policies.BUILT_IN, policies.Policy, ""),
 }
 

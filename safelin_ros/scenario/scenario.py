@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from safelin_ros import limits
 from safelin_ros.errors import InputError
+from safelin_ros.filter.condition import Condition
+from safelin_ros.filter.core import Supervisor
+from safelin_ros.filter.filter import SafetyFilter
+from safelin_ros.filter.observer import Observer
+from safelin_ros.filter.paper import PaperCondition
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.confidence import ConfidenceSet, PaperConfidenceSet, paper_regularizer
 from safelin_ros.learning.design import design_points
 from safelin_ros.learning.dynamics import Dynamics
 from safelin_ros.learning.model import LearnedModel
 from safelin_ros.learning.model_file import load_model
+from safelin_ros.limits import Barrier
 from safelin_ros.policies import base as policies
-from safelin_ros.safety import barriers
-from safelin_ros.safety.barriers import Barrier
-from safelin_ros.safety.condition import Condition
-from safelin_ros.safety.filter import SafetyFilter
-from safelin_ros.safety.observer import Observer
-from safelin_ros.safety.paper import PaperCondition
-from safelin_ros.safety.supervisor import Supervisor
 from safelin_ros.scenario.document import apply_overrides, locate, read_document
 from safelin_ros.scenario.plants import believed_plant, true_plant
 from safelin_ros.scenario.plugins import resolve
@@ -80,7 +80,7 @@ class Scenario:
     def barriers(self) -> list[Barrier]:
         built = []
         for name, section in self.settings.barriers.items():
-            kind = resolve(section.type, barriers.BUILT_IN, self.directory, f"barriers.{name}.type", Barrier)
+            kind = resolve(section.type, limits.BUILT_IN, self.directory, f"barriers.{name}.type", Barrier)
             built.append(kind(self.plant, section.options, name, section.lookahead))
         return built
 

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from safelin_ros.filter.settings import BarrierSettings, SafetySettings
 from safelin_ros.learning.settings import LearningSettings
 from safelin_ros.plants.settings import PlantSettings
-from safelin_ros.safety.settings import BarrierSettings, SafetySettings
 from safelin_ros.scenario.expect import ExpectSettings
 from safelin_ros.scenario.ros import RosSettings
 from safelin_ros.settings import Settings, TypedSettings

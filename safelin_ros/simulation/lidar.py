@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from safelin_ros.errors import InputError
-from safelin_ros.safety.sweep import Mount, Sweep
 from safelin_ros.simulation.world import World
+from safelin_ros.world.sweep import Mount, Sweep
 
 
 class Lidar:

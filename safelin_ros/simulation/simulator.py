@@ -7,14 +7,14 @@ import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
+from safelin_ros.limits import Barrier
+from safelin_ros.limits.scan import Scan
 from safelin_ros.plants import Plant
-from safelin_ros.safety.barriers import Barrier
-from safelin_ros.safety.barriers.scan import Scan
-from safelin_ros.safety.sweep import Mount, Sweep
 from safelin_ros.simulation.faults import Actuator, Sensor
 from safelin_ros.simulation.lidar import Lidar
 from safelin_ros.simulation.settings import SimulatorSettings
 from safelin_ros.simulation.world import World
+from safelin_ros.world.sweep import Mount, Sweep
 
 
 class Simulator:

@@ -5,6 +5,7 @@ from types import SimpleNamespace as Fields
 
 import numpy as np
 import pytest
+from safelin_ros.filter.decision import Status
 
 from safelin_ros.errors import InputError
 from safelin_ros.learning.pairing import Transition
@@ -14,7 +15,6 @@ from safelin_ros.messages.fields import read_stamp, write_time
 from safelin_ros.messages.numbers import Tick, Ticks, Transitions
 from safelin_ros.messages.scan import StaticFrames
 from safelin_ros.messages.state import state_format
-from safelin_ros.safety.decision import Status
 from safelin_ros.scenario import Scenario
 
 

@@ -3,13 +3,13 @@
 import numpy as np
 
 from safelin_ros.arrays import Array
+from safelin_ros.filter.condition import Condition
+from safelin_ros.filter.filter import SafetyFilter
+from safelin_ros.filter.observer import Observer
+from safelin_ros.filter.rows import FixedRows
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.residuals import HEADROOM
 from safelin_ros.policies.mppi.rollout import REAL
-from safelin_ros.safety.condition import Condition
-from safelin_ros.safety.filter import SafetyFilter
-from safelin_ros.safety.observer import Observer
-from safelin_ros.safety.rows import FixedRows
 
 
 class Shortfall:

@@ -1,0 +1,137 @@
+"""The base classes of every barrier."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from safelin_ros.arrays import Array
+from safelin_ros.errors import InputError
+from safelin_ros.learning.model import LearnedModel
+from safelin_ros.limits.shape import Shape
+from safelin_ros.plants import Plant
+from safelin_ros.plants.validation import trial_points, try_batched, unbraked_states
+from safelin_ros.settings import configure
+from safelin_ros.world.sweep import Mount, Sweep
+
+
+class Barrier:
+    """Limits `h(x) >= 0`. A subclass declares its options as annotated attributes and writes `value`.
+
+    A limit on a position needs nothing more: the filter adds the look-ahead from the plant's `rate`.
+    """
+
+    axes: slice = slice(None)  # the states that `gradient` covers
+    convex: bool = False  # every tangent plane lies below `h`, so one tangent serves a whole tick
+    sensed: bool = False  # it takes scans; `value` knows only what the sensor has seen
+    count: int = 0  # how many limits it holds
+
+    def __init__(
+        self, plant: Plant, options: Mapping[str, Any], name: str = "barrier", lookahead: float | None = None
+    ) -> None:
+        self.plant, self.name, self.lookahead = plant, name, lookahead
+        configure(self, Barrier, options, f"barriers.{name}")
+        try:
+            self.prepare()
+            self._check_shapes()
+        except InputError as error:
+            raise InputError(f"barriers.{name}: {error}") from error
+
+    def prepare(self) -> None:
+        """Precompute from the options. Raise InputError if they make no sense."""
+
+    def value(self, state: Array) -> Array:
+        """`h` for states `(..., n)`: shape `(...)` for one limit, or `(..., count)`."""
+        raise NotImplementedError("write value(self, state)")
+
+    def gradient(self, state: Array) -> Array:
+        """`dh/dx`, `(..., n)` or `(..., count, n)`. By central differences, unless a subclass writes it."""
+        steps = np.diag(1e-6 * self.plant.state_scale)
+        state = state[..., None, :]
+        rise = self.values(state + steps) - self.values(state - steps)
+        return rise.swapaxes(-1, -2) / (2 * steps.diagonal())
+
+    def values(self, state: Array) -> Array:
+        """`h`, always as `(..., count)`."""
+        return np.reshape(self.value(state), (*state.shape[:-1], -1))
+
+    def tangent(self, state: Array, lookahead: float) -> tuple[Array, Array]:
+        """The plane that stands for each limit near `state`: `(..., count)` and `(..., axes, count)`."""
+        values = self.values(state)
+        return values, np.reshape(self.gradient(state), (*values.shape, -1)).swapaxes(-1, -2)
+
+    def shapes(self, state: Array) -> list[Shape]:
+        """What to draw for it."""
+        return []
+
+    def own_rows(self, lookahead: float) -> Any:
+        """Its own form of the condition, as `Rows`, where the general ones are too slow or simple."""
+        return None
+
+    def command_limits(self, state: Array, lookahead: float, late: float) -> tuple[list[float], list[float]]:
+        """For a sensed barrier: `(low, high)` around the stop command, which can next change in `late` s."""
+        return self.plant.command_low.tolist(), self.plant.command_high.tolist()
+
+    def follow_model(self, model: LearnedModel) -> None:
+        """Called with every new ball, and after `own_rows`, for rows that depend on what was learned."""
+
+    def follow(self, stamp: float, state: Array) -> None:
+        """Called with every valid state, for a barrier that must place its sensor's readings."""
+
+    def sense(self, sweep: Sweep, mount: Mount | None) -> str | None:
+        """Take a scan, and the lidar's pose if `/tf_static` gave one. Returns any reason not to use it."""
+        return None
+
+    def _check_shapes(self) -> None:
+        if self.sensed:
+            return
+        name, states = type(self).__name__, trial_points(self.plant)[0]
+        shape = try_batched(f"{name}.value", self.value, states).shape[2:]
+        if len(shape) > 1 or shape == (0,):
+            raise InputError(f"{name}.value returns shape {shape} for one state; expected () or (count,)")
+        self.count = shape[0] if shape else 1
+        limited = Barrier.gradient(self, states).any(axis=(0, 1, 2))
+        for index in np.flatnonzero(limited & unbraked_states(self.plant)).tolist():
+            state = self.plant.states[index]
+            raise InputError(
+                f"commands reach '{state}' only through its velocity, so the filter would brake too late. "
+                f"In {type(self.plant).__name__}, write rates = {{'{state}': 'its velocity'}}"
+            )
+        if type(self).gradient is Barrier.gradient:
+            return
+        given, numeric = (
+            try_batched(f"{name}.gradient", self.gradient, states),
+            Barrier.gradient(self, states),
+        )
+        if given.shape[2:] != (*shape, states.shape[-1]):
+            raise InputError(
+                f"{name}.gradient returns shape {given.shape[2:]}; expected {(*shape, states.shape[-1])}"
+            )
+        if not np.allclose(
+            given.reshape(numeric.shape), numeric, rtol=1e-3, atol=1e-4 * np.abs(numeric).max()
+        ):
+            raise InputError(f"{name}.gradient is not the slope of its value; correct it, or leave it out")
+
+
+class LinearBarrier(Barrier):
+    """`h = x @ normals + offsets`. A subclass sets both in `prepare`."""
+
+    convex = True
+
+    def set_planes(self, normals: Array, offsets: Array) -> None:
+        """`normals` is `(n, count)`."""
+        self.normals, self.offsets = normals, offsets
+
+    def value(self, state: Array) -> Array:
+        return state @ self.normals + self.offsets
+
+    def tangent(self, state: Array, lookahead: float) -> tuple[Array, Array]:
+        return self.value(state), self.normals
+
+
+def planar_axes(plant: Plant) -> slice:
+    """Where `x` and `y` are in the plant's state."""
+    first = plant.index("x")
+    if plant.index("y") != first + 1:
+        raise InputError("the plant's state 'y' must come right after 'x'")
+    return slice(first, first + 2)

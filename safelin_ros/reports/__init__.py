@@ -1,0 +1,1 @@
+"""Verdicts on a run, and its page, plots and JUnit file."""

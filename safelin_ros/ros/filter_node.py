@@ -1,0 +1,143 @@
+"""The supervisor on ROS topics. A state's command goes out first; learning and telemetry follow it."""
+
+import math
+import os
+import time
+from importlib.util import find_spec
+from typing import Any
+
+from std_msgs.msg import String
+
+from safelin_ros.filter.decision import Decision
+from safelin_ros.filter.settings import LIVE
+from safelin_ros.messages.command import command_format
+from safelin_ros.messages.fields import read_stamp
+from safelin_ros.messages.scan import SCAN_TYPE, StaticFrames, read_scan
+from safelin_ros.messages.state import state_format
+from safelin_ros.ros import qos, wiring
+from safelin_ros.ros.ball_link import BallLink
+from safelin_ros.ros.base import Health, ScenarioNode
+from safelin_ros.ros.commander import Commander
+from safelin_ros.ros.controls import Controls
+from safelin_ros.ros.markers import Markers
+from safelin_ros.ros.telemetry import MARGIN_PERIOD, Telemetry
+
+WIRING_PERIOD = 1.0  # [s]
+HANDOVER = 2e-4  # [s]
+
+
+class FilterNode(ScenarioNode):
+    """What the filter does with each message. A pace, real time or lockstep, says when."""
+
+    SECTIONS = ("plant", "barriers", "safety", "learning", "ros")
+    LIVE = tuple(f"safety.{name}" for name in LIVE)
+
+    def __init__(self) -> None:
+        super().__init__("safety_filter")
+        scenario, settings = self.scenario, self.scenario.settings
+        if not settings.safety.monitor_only:
+            wiring.refuse_equal_topics(self)
+            if scenario.hardware:
+                scenario.check_for_hardware()
+            elif "plant_simulator" in self.options["peers"]:
+                wiring.look_for_a_robot(self)
+        self.supervisor = scenario.supervisor(self.initial_ball())
+        self.states = state_format(self.plant)
+        self.nominals = command_format(self.plant, settings.ros.nominal_command_type)
+        self.commander = Commander(self)
+        self.link = BallLink(self, self.supervisor.observer)
+        self.telemetry = Telemetry(self, self.supervisor)
+        self.markers = Markers(self, self.supervisor)
+        self.offset = time.time() - time.monotonic()  # from the supervisor's clock to the states'
+        self.pace: Any = None
+        self._longest_tick = math.inf if self.lockstep else settings.ros.watchdog_timeout
+        self._handover, self._idle_since = min(HANDOVER, self.plant.dt / 10), -math.inf
+        self._unstamped = False
+        self._base_frame = settings.ros.base_frame
+        self._frames = StaticFrames()
+        self._transforms: Any = ()
+        if self.supervisor.sensed and find_spec("tf2_msgs"):
+            self._transforms = self.inbox("tf2_msgs/msg/TFMessage", "/tf_static", qos.ALL_LATCHED)
+        self._wiring_faults: list[str] = []
+        self.every(WIRING_PERIOD, self._check_wiring, self.patience)
+        self.every(MARGIN_PERIOD, self.telemetry.update_margins, self.patience)
+        self._scenario_out, document = self.outlet(String, "scenario", qos.LATCHED)
+        document.data = settings.model_dump_json()
+        self._scenario_out.publish(document)
+
+    def paced(self, pace: Any) -> "FilterNode":
+        self.pace = pace
+        Controls(self, self.supervisor, pace.now, pace.act)
+        return self
+
+    def health(self) -> Health:
+        return self.telemetry.health(
+            self._wiring_faults, [*filter(None, [self.link.warning, self.pace.warning])]
+        )
+
+    def close(self) -> None:
+        self.commander.wind_down(self.pace.sent)
+
+    def on_nominal(self, now: float, message: Any) -> None:
+        self.supervisor.on_nominal(now, self.nominals.read(message))
+
+    def on_state(self, now: float, message: Any) -> Decision | None:
+        started = time.perf_counter()
+        if not self.states.concerns(message):
+            return None
+        stamp = read_stamp(message)
+        self._unstamped, stamp = not stamp, stamp or time.time()
+        decision = self.supervisor.on_state(now, stamp, self.states.read(message))
+        if decision is None:
+            return None
+        seconds = time.perf_counter() - started
+        if seconds > self._longest_tick:  # frozen meanwhile: the watchdog has taken over, and this is stale
+            return None
+        self._send(decision)
+        # A receiver on this machine is often woken on our core, where it would wait for all that follows.
+        if started - self._idle_since > self._handover:
+            time.sleep(self._handover)
+        else:  # this state was kept waiting, so there is no time to sleep
+            os.sched_yield()
+        self.offset = self.supervisor.offset if self.supervisor.state is not None else self.offset
+        if (transition := self.supervisor.learn()) is not None:
+            self.pace.learned(stamp, transition)
+        if self.plant.mobile:
+            self._base_frame = message.child_frame_id or self._base_frame
+            self.markers.frame = self.markers.frame or message.header.frame_id
+        self._report(stamp, seconds)
+        self._idle_since = time.perf_counter()
+        return decision
+
+    def on_scan(self, now: float, message: Any) -> None:
+        for transforms in self._transforms:
+            self._frames.add(transforms.transforms)
+        sweep = read_scan(message)
+        if self._unstamped or not sweep.stamp:
+            sweep = sweep._replace(stamp=now + self.offset)
+        self.supervisor.on_scan(now, sweep, self._frames.mount(self._base_frame, message.header.frame_id))
+
+    def on_timer(self, now: float) -> Decision | None:
+        decision = self.supervisor.on_timer(now)
+        if decision is not None:
+            self._send(decision)
+            self._report(now + self.offset, math.nan)
+        return decision
+
+    def _send(self, decision: Decision) -> None:
+        self.commander.send(decision.command)
+        self.pace.sent()
+
+    def _report(self, stamp: float, seconds: float) -> None:
+        self.telemetry.publish(stamp, seconds)
+        if self.supervisor.events:
+            self.telemetry.publish_events(self.offset)
+
+    def _check_wiring(self) -> None:
+        inputs = {"state": self.states.type, "nominal_command": self.nominals.type}
+        if self.supervisor.sensed:
+            inputs["scan"] = SCAN_TYPE
+        if "plant_simulator" in self.options["peers"]:
+            wiring.only_simulated(self)
+        commands = self.commander.publisher is not None
+        self._wiring_faults = wiring.faults(self, inputs, self.commander.format.type if commands else None)

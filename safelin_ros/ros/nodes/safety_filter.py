@@ -1,0 +1,119 @@
+"""The `safety_filter` process, and the pace that it keeps on a robot."""
+
+import sys
+import time
+from typing import Any
+
+from safelin_ros.learning.pairing import Transition
+from safelin_ros.messages.ball import Balls
+from safelin_ros.messages.scan import SCAN_TYPE
+from safelin_ros.ros import qos, wiring
+from safelin_ros.ros.filter_node import FilterNode
+from safelin_ros.ros.heartbeat import Heartbeat
+from safelin_ros.ros.lockstep import LockstepPace
+from safelin_ros.ros.process import avoid_shared_memory, run_node
+
+JOINT_ORDER_PERIOD = 0.1  # [s]
+
+
+class RealTimePace:
+    """Only states and scans wake the filter. Nominal commands and balls are fetched when they are needed."""
+
+    now = staticmethod(time.monotonic)
+
+    def __init__(self, node: FilterNode) -> None:
+        self.node, plant, topics = node, node.plant, node.topics
+        self._heartbeat = Heartbeat(node, node.commander)
+        self._unverified = self._simulated = "plant_simulator" in node.options["peers"]
+        self._listeners, self._wary_until = 0, 0.0  # of `command`, and how long a new one is looked into
+        self._nominals = node.inbox(node.nominals.type, topics.nominal_command, qos.NEWEST)
+        self._balls = node.inbox(Balls.type, "ball", qos.LATCHED)
+        # Several publishers may share a JointState topic, so the newest message need not be ours.
+        self._states = node.listen(node.states.type, topics.state, qos.SHALLOW, self._on_state)
+        if node.supervisor.sensed:
+            self._scans = node.listen(SCAN_TYPE, topics.scan, qos.NEWEST, self._on_scan)
+        self._timer = node.every(plant.dt, self.act)
+        node.every(self._heartbeat.period, self._beat, min(node.patience, self._heartbeat.period))
+        node.every(0.5 / node.scenario.settings.learning.ball_rate, self._take_ball, node.patience)
+        if not plant.mobile and len(plant.joints) == len(plant.commands) > 1 and node.commander.publisher:
+            self._joint_order = wiring.JointOrder(node)
+            self._check_joint_order()
+            node.every(JOINT_ORDER_PERIOD, self._check_joint_order, node.patience)
+
+    @property
+    def warning(self) -> str:
+        unwatched = self.node.commander.last is not None and not self._heartbeat.watched
+        return "no watchdog is running" if unwatched else ""
+
+    def learned(self, stamp: float, transition: Transition) -> None:
+        self.node.link.send(stamp, transition)
+
+    def sent(self) -> None:
+        heartbeat = self._heartbeat
+        if heartbeat.follows_each or not 0 <= time.monotonic() - heartbeat.last < heartbeat.period:
+            heartbeat.beat()
+
+    def act(self) -> None:
+        if not self._unverified:
+            now = self._wake()
+            if self.node.on_timer(now) is not None:
+                self._timer.due = now + self.node.plant.dt
+
+    def _on_state(self, message: Any) -> None:
+        node = self.node
+        if self._simulated and not self._verify():
+            return
+        for newer in self._states:  # after a hold-up, a backlog would get commands meant for the past
+            message = newer if node.states.concerns(newer) else message
+        now = self._wake()
+        if node.on_state(now, message) is not None:
+            self._timer.due = now + 1.5 * node.plant.dt
+
+    def _verify(self) -> bool:
+        """A robot may be discovered late, so keep looking for a while when someone new hears our commands."""
+        publisher = self.node.commander.publisher
+        listeners = publisher.get_subscription_count() if publisher else 0
+        if listeners != self._listeners:
+            self._listeners, self._wary_until = listeners, time.monotonic() + wiring.DISCOVERY_TIME
+        if (self._unverified or time.monotonic() < self._wary_until) and wiring.only_simulated(self.node):
+            self._unverified = False
+        return not self._unverified
+
+    def _on_scan(self, message: Any) -> None:
+        self.node.on_scan(time.monotonic(), message)
+
+    def _wake(self) -> float:
+        """The time, after taking the newest nominal command and noticing if the process was held up."""
+        now, message = time.monotonic(), self._nominals.take()
+        if overdue := self._heartbeat.overdue(now):
+            self.node.supervisor.stalled(now, overdue if self._heartbeat.watched else 0.0)
+        elif message is not None:
+            self.node.on_nominal(now, message)
+        return now
+
+    def _beat(self) -> None:
+        # After a hold-up the watchdog is in charge, until the next command says where the ramp has got to.
+        if time.monotonic() - self._heartbeat.last < self._heartbeat.timeout:
+            self.sent()
+
+    def _take_ball(self) -> None:
+        if (message := self._balls.take()) is not None:
+            self.node.link.use(self.node.link.read(message))
+        self.node.link.adopt_drawn_model()
+
+    def _check_joint_order(self) -> None:
+        self.node.supervisor.blocked = self._joint_order.check()
+
+
+def build() -> FilterNode:
+    node = FilterNode()
+    return node.paced(LockstepPace(node) if node.lockstep else RealTimePace(node))
+
+
+def main() -> int:
+    avoid_shared_memory()
+    return run_node(build)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

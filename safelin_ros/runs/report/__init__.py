@@ -1,1 +1,0 @@
-"""The page, the plots and the JUnit file of a run."""

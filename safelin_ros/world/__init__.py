@@ -1,0 +1,1 @@
+"""What the sensors show of the surroundings."""

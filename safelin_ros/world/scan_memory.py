@@ -1,0 +1,101 @@
+"""Where the robot was when a sweep was taken, and the obstacles that it has seen."""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from safelin_ros.arrays import Array, wrap
+from safelin_ros.world.scan_view import SECTORS, View, nearest_per_sector, sector_of
+from safelin_ros.world.sweep import Mount
+
+LONGEST_SKEW = 1.0  # [s] between a scan's stamp and the newest odometry's
+JUMP = 0.1  # [m] or [rad], beyond what twice the top speeds explain
+
+
+class Motion(NamedTuple):
+    """One odometry reading."""
+
+    stamp: float
+    x: float
+    y: float
+    yaw: float
+    speed: float
+    yaw_rate: float
+
+    def at(self, stamp: float) -> "Motion":
+        """The reading carried to a nearby time, at constant speeds."""
+        distance, turn = self.speed * (stamp - self.stamp), self.yaw_rate * (stamp - self.stamp)
+        heading = self.yaw + turn / 2
+        x, y = self.x + distance * math.cos(heading), self.y + distance * math.sin(heading)
+        return Motion(stamp, x, y, self.yaw + turn, self.speed, self.yaw_rate)
+
+
+class Trail:
+    """The odometry of the last `LONGEST_SKEW` seconds."""
+
+    def __init__(self, top_speed: float, top_yaw_rate: float) -> None:
+        self._top_speed, self._top_yaw_rate = top_speed, top_yaw_rate
+        self.readings: deque[Motion] = deque()
+
+    def add(self, motion: Motion) -> bool:
+        """False if the pose or the clock jumped, so that nothing placed before is where it was."""
+        readings = self.readings
+        follows = not readings or self._follows(readings[-1], motion)
+        if readings and not (follows and motion.stamp > readings[-1].stamp):
+            readings.clear()
+        readings.append(motion)
+        while readings[0].stamp < motion.stamp - LONGEST_SKEW:
+            readings.popleft()
+        return follows
+
+    def at(self, stamp: float) -> Motion:
+        return min(self.readings, key=lambda motion: abs(motion.stamp - stamp)).at(stamp)
+
+    def _follows(self, last: Motion, motion: Motion) -> bool:
+        elapsed = motion.stamp - last.stamp
+        if elapsed <= 0:
+            return elapsed == 0  # a caller with no clock gives one stamp throughout
+        return (
+            math.hypot(motion.x - last.x, motion.y - last.y) <= JUMP + 2 * self._top_speed * elapsed
+            and abs(math.remainder(motion.yaw - last.yaw, math.tau))
+            <= JUMP + 2 * self._top_yaw_rate * elapsed
+        )
+
+
+class Obstacles:
+    """The nearest obstacle in each sector, in the odometry frame.
+
+    A sector with a return holds that. One without keeps what was seen there before: for `patience` scans
+    if the lidar looks there, since beams drop out, and for as long as it cannot look.
+    """
+
+    def __init__(self, patience: int) -> None:
+        self._patience = patience
+        self.forget()
+
+    def forget(self) -> None:
+        self.points = np.zeros((2, 0))
+        self._misses = np.zeros(0, int)
+
+    def update(self, view: View, lidar: Mount, nearest: float, farthest: float) -> Array:
+        """Take a view from `lidar`, which measures from `nearest` to `farthest` [m].
+
+        Returns a point per sector, `(2, SECTORS)`. An empty sector's is at `farthest`, where sight ends.
+        """
+        offsets = self.points - [[lidar.x], [lidar.y]]
+        distances, bearings = np.hypot(*offsets), wrap(np.arctan2(offsets[1], offsets[0]) - lidar.yaw)
+        sectors = sector_of(bearings)
+        misses = self._misses + (view.seen[sectors] & (distances > nearest))
+        kept = np.isinf(view.ranges[sectors]) & (misses <= self._patience) & (distances < farthest)
+        old = nearest_per_sector(sectors, np.where(kept, distances, np.inf))
+
+        ranges, angles, missed = view.ranges.copy(), view.bearings.copy(), np.zeros(SECTORS, int)
+        for array, values in ((ranges, distances), (angles, bearings), (missed, misses)):
+            array[sectors[old]] = values[old]
+        found = np.isfinite(ranges)
+        ranges, angles = np.where(found, ranges, farthest), angles + lidar.yaw
+        points = np.array([lidar.x + ranges * np.cos(angles), lidar.y + ranges * np.sin(angles)])
+        self.points, self._misses = points[:, found], missed[found]
+        return points
