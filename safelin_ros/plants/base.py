@@ -74,6 +74,10 @@ class Plant:
         """The time derivative of each position, and zero for the other states, `(..., n)`."""
         return state @ self.rate_matrix
 
+    def travel_between(self, state: Array, next_state: Array) -> Array:
+        """In each velocity's place, how far it took the plant between the states; elsewhere zero."""
+        return self.difference(next_state, state) @ self.rate_matrix.T
+
     def sway(self, state: Array, lookahead: float) -> Array | None:
         """How far a turning robot leaves its straight line within `lookahead` [m], `(...)`."""
         return None

@@ -53,6 +53,14 @@ class DiffDrive(Plant):
         yaw, speed = state[..., 2], state[..., 3]
         return columns(speed * np.cos(yaw), speed * np.sin(yaw), state[..., 4], 0, 0)
 
+    def travel_between(self, state: Array, next_state: Array) -> Array:
+        moved = self.difference(next_state, state)
+        heading = state[..., 2] + moved[..., 2] / 2
+        travel = np.zeros_like(moved)
+        travel[..., 3] = moved[..., 0] * np.cos(heading) + moved[..., 1] * np.sin(heading)
+        travel[..., 4] = moved[..., 2]
+        return travel
+
     def sway(self, state: Array, lookahead: float) -> Array:
         return lookahead**2 / 2 * np.abs(state[..., 3] * state[..., 4])
 

@@ -69,7 +69,7 @@ class Loop:
             supervisor.on_nominal(now, act(simulator.time, state))
             started = time.perf_counter()
             decision = (
-                supervisor.on_state(now, simulator.time, state)
+                supervisor.on_state(now, simulator.stamp, state)
                 if self.baseline != "unfiltered"
                 else self._unfiltered()
             )

@@ -1,4 +1,4 @@
-"""Faults on the way to the plant and back."""
+"""Faults on the way to the plant."""
 
 import numpy as np
 
@@ -40,25 +40,3 @@ class Actuator:
         elif not self._holds:
             self._command = np.zeros_like(self._command)
         return self._command
-
-
-class Sensor:
-    """Adds noise and spikes to the state, freezes it, and loses it."""
-
-    def __init__(self, plant: Plant, settings: SimulatorSettings, rng: np.random.Generator) -> None:
-        self._faults, self._rng, self._dt = settings.faults, rng, plant.dt
-        self._noise = plant.state_vector(self._faults.sensor_noise, f"{_WHERE}.sensor_noise")
-        self._spikes = {
-            round(spike.time / plant.dt): plant.state_vector(spike.size, f"{_WHERE}.spikes")
-            for spike in self._faults.spikes
-        }
-        self._reading: Array | None = None
-
-    def read(self, step: int, state: Array) -> Array | None:
-        faults, time = self._faults, step * self._dt
-        frozen = any(0 <= time - freeze.time < freeze.duration for freeze in faults.freezes)
-        if self._reading is None or not frozen:
-            self._reading = state + self._spikes.get(step, 0.0)
-            if faults.sensor_noise:
-                self._reading += self._noise * self._rng.standard_normal(len(state))
-        return None if faults.drop_rate and self._rng.random() < faults.drop_rate else self._reading

@@ -6,14 +6,18 @@ from pydantic import Field
 
 from safelin_ros.settings import NonNegative, Positive, Settings, about
 from safelin_ros.simulation.congestion import CongestionSettings
+from safelin_ros.simulation.drive import DriveSettings
 from safelin_ros.simulation.world import WorldSettings
+
+Counts = Annotated[int, Field(ge=1)]
 
 
 class Change(Settings):
     """New true parameters from a given time."""
 
     time: Annotated[NonNegative, about("[s]")]
-    parameters: Annotated[dict[str, Any], about("The plant's parameters from then on.")]
+    parameters: Annotated[dict[str, Any], about("The plant's parameters from then on.")] = {}
+    drive: Annotated[DriveSettings | None, about("Takes the place of `simulator.drive` from then on.")] = None
 
 
 class Freeze(Settings):
@@ -28,6 +32,17 @@ class Spike(Settings):
 
     time: Annotated[NonNegative, about("[s]")]
     size: Annotated[dict[str, float], about("Added to each named state.")]
+
+
+class SensorSettings(Settings):
+    """How the robot measures its state. By default, exactly."""
+
+    encoder_counts: Annotated[
+        Counts | dict[str, Counts] | None, about("Counts per turn of 2 pi, for every joint or by state.")
+    ] = None
+    differenced: Annotated[bool, about("Speeds are the changes of position over those of the stamp.")] = False
+    averaged: Annotated[int, Field(ge=1, le=1000), about("Speeds are the mean of this many readings.")] = 1
+    stamp_jitter: Annotated[NonNegative, about("Standard deviation of each stamp's error [s].")] = 0.0
 
 
 class FaultSettings(Settings):
@@ -83,6 +98,8 @@ class SimulatorSettings(Settings):
     lockstep: Annotated[
         bool, about("Publish `/clock` and wait for ball and command at each step, in place of real time.")
     ] = False
+    drive: Annotated[DriveSettings, about("Ramps and overshoot.")] = DriveSettings.model_construct()
+    sensor: Annotated[SensorSettings, about("Encoders and odometry.")] = SensorSettings.model_construct()
     faults: Annotated[FaultSettings, about("Faults on demand.")] = FaultSettings.model_construct()
     world: Annotated[WorldSettings | None, about("What a simulated lidar sees.")] = None
     congestion: Annotated[CongestionSettings | None, about("What a `routes` policy is charged.")] = None

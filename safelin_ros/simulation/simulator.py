@@ -10,8 +10,10 @@ from safelin_ros.errors import InputError
 from safelin_ros.limits import Barrier
 from safelin_ros.limits.scan import Scan
 from safelin_ros.plants import Plant
-from safelin_ros.simulation.faults import Actuator, Sensor
+from safelin_ros.simulation.drive import SimulatedDrive
+from safelin_ros.simulation.faults import Actuator
 from safelin_ros.simulation.lidar import Lidar
+from safelin_ros.simulation.sensor import Sensor
 from safelin_ros.simulation.settings import SimulatorSettings
 from safelin_ros.simulation.world import World
 from safelin_ros.world.sweep import Mount, Sweep
@@ -29,10 +31,14 @@ class Simulator:
         self._noise = truth.state_vector(settings.noise, "simulator.noise")
         self._gust_size = truth.state_vector(settings.gusts, "simulator.gusts")
         self._start = truth.state_vector(settings.initial_state, "simulator.initial_state")
-        self._plants = {0: truth}
+        self._plants, self._drives = {0: truth}, {}
         for change in sorted(settings.faults.changes, key=lambda change: change.time):
             truth = truth.with_parameters(change.parameters, "simulator.faults.changes.parameters")
-            self._plants[max(1, round(change.time / truth.dt))] = truth
+            step = max(1, round(change.time / truth.dt))
+            self._plants[step] = truth
+            if change.drive is not None:
+                SimulatedDrive(truth, change.drive)  # so that a wrong name is refused before the run
+                self._drives[step] = change.drive
         self.world = World(settings.world) if settings.world else None
         self._scans = [barrier for barrier in barriers if isinstance(barrier, Scan)]
         self._robot_radius = max((scan.robot_radius for scan in self._scans), default=0.0)
@@ -48,11 +54,17 @@ class Simulator:
             self.world.reset()
         self._gust = np.zeros_like(self.state)
         self._actuator = Actuator(self.plant, self.settings, self._fault_rngs[0])
+        self._drive = SimulatedDrive(self.plant, self.settings.drive)
         self._sensor = Sensor(self.plant, self.settings, self._fault_rngs[1])
 
     @property
     def time(self) -> float:
         return self.steps * self.plant.dt
+
+    @property
+    def stamp(self) -> float:
+        """Of the last reading. It is the time, but for jitter."""
+        return self._sensor.stamp if self.settings.sensor.stamp_jitter else self.time
 
     def measure(self) -> Array | None:
         """The state as the sensor reports it, or None if the message is lost. Call once per step."""
@@ -73,7 +85,9 @@ class Simulator:
         """Advance by `dt`. `command` is the one sent since the last step, or None if none was."""
         self.plant = self._plants.get(self.steps, self.plant)
         self.acting = self._actuator.acting(self.steps, command)
-        self.state = self.plant.step(self.state, self.acting) + self._disturbance()
+        if self.steps in self._drives:
+            self._drive.use(self._drives[self.steps])
+        self.state = self.plant.step(self.state, self._drive.output(self.acting)) + self._disturbance()
         self.steps += 1
         if self.world is not None and self._lidar is not None:
             x, y = self._named("x", "y")

@@ -138,7 +138,7 @@ class SimulatorNode(ScenarioNode):
         self._pace.published(state is not None, sweep is not None)
 
     def publish_state(self, state: Array) -> None:
-        write_time(self._state.header.stamp, self.stamp)
+        write_time(self._state.header.stamp, self._origin + self.simulator.stamp)
         self._states.write(self._state, state)
         self._state_out.publish(self._state)
 
