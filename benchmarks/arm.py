@@ -53,7 +53,7 @@ def with_stops(loop):
     random = loop.scenario.policy(loop.seed).act
 
     def act(time, state):
-        loop.supervisor.latched = "paused" if time % 1.3 > 0.9 else None
+        loop.core.watch.latched = "paused" if time % 1.3 > 0.9 else None
         return np.where(np.arange(len(state) // 2) == 1, 1.5, random(time, state))
 
     return act

@@ -42,7 +42,7 @@ HEADER = [
 
 def without_filter(training):
     """Commands pass unchanged, and are still learned from."""
-    training.loop.supervisor.condition.use_barriers([])
+    training.loop.core.certificate.use_barriers([])
     return training
 
 

@@ -34,8 +34,8 @@ def costs(name, *overrides):
     """Median microseconds to decide a command, track the step, learn it in the estimator, and take a scan."""
     loop = Loop(Scenario.load(name, [HOSTILE, *overrides]), seed=100)
     tracking, learning, sensing = [], [], []
-    timed(loop.supervisor, "on_scan", sensing)
-    timed(loop.supervisor, "learn", tracking)
+    timed(loop.core, "on_scan", sensing)
+    timed(loop.core, "learn", tracking)
     timed(loop.estimator, "add", learning)
     record = loop.run(duration=1000 * loop.scenario.plant.dt, detail=False)
     return [1e6 * np.nanmedian(each or [0.0]) for each in ([*record.seconds], tracking, learning, sensing)]

@@ -5,7 +5,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "safelin_ros"
 ORDER = [
-    *("plants", "learning", "estimation", "world", "limits", "filter", "policies", "simulation"),
+    *("kernels", "plants", "learning", "estimation", "world", "limits", "filter", "policies", "simulation"),
     *("scenario", "layer", "messages", "recording", "fitting", "reports", "runs", "ros", "cli"),
 ]
 

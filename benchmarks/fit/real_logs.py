@@ -64,7 +64,7 @@ def replay(layer: SafetyLayer, log: Log) -> tuple[Array, Array]:
     steps, errors, widths = Steps(log, layer.scenario.dynamics), [], []
     sent = steps.commands()
     for index, (state, after) in enumerate(zip(steps.states, steps.ends, strict=True)):
-        acting = sent[max(index - layer.condition.delay, 0)]
+        acting = sent[max(index - round(layer.core.tracker.delay / layer.plant.dt), 0)]
         if np.isfinite(acting).all():
             mean, half_width = layer.predict(state, acting, confidence=0.99)
             errors.append(np.abs(layer.plant.difference(after, mean)))

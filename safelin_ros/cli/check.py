@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from safelin_ros.cli.common import add_scenario, load_scenario, show
 from safelin_ros.learning.ball import Ball
-from safelin_ros.runs.check import Finding, check_barriers
+from safelin_ros.runs.check import Finding, check_barriers, stopping_distances
 from safelin_ros.scenario import Scenario
 
 
@@ -20,20 +20,21 @@ def run(arguments: argparse.Namespace) -> int:
         scenario.check_for_hardware()
     simulated = arguments.model is None and not scenario.hardware
     ball = scenario.simulated_ball() if simulated else scenario.ball(arguments.model)
-    findings = check_barriers(scenario, ball)
+    findings, stopping = check_barriers(scenario, ball), stopping_distances(scenario, ball)
     safety = scenario.settings.safety
     fine = not any(finding.problem for finding in findings)
-    risk = safety.risk_within(3600) if safety.rule == "robust" else None
+    risk = safety.risk_within(3600) if safety.rule == "robust" and not stopping else None
     lines = [
         f"{scenario.name} is valid. Model: {_source(arguments, ball)}.",
         *map(_line, findings),
-        _risk(scenario, risk),
+        _stopping(stopping) if stopping else _risk(scenario, risk),
     ]
     result = {
         "ok": fine,
         "samples": ball.samples,
         "risk_per_hour": risk,
         "barriers": list(map(asdict, findings)),
+        "stopping": stopping,
     }
     show(arguments, result, "\n".join(lines))
     return 0 if fine else 1
@@ -50,7 +51,16 @@ def _line(finding: Finding) -> str:
     verdict = f"PROBLEM: {finding.problem}." if finding.problem else "The plant can brake in time."
     if finding.lapses and not finding.problem:
         verdict = "Full braking keeps it, but some ticks will be infeasible, and there the promise lapses."
-    return f"  {finding.barrier}: keeps a distance of {finding.distance:.3g}{ahead}. {verdict}"
+    kept = f"keeps a distance of {finding.distance:.3g}{ahead}"
+    return f"  {finding.barrier}: {finding.certificate} certificate; {kept}. {verdict}"
+
+
+def _stopping(distances: dict[str, float]) -> str:
+    listed = ", ".join(f"{name} {distance:.3g}" for name, distance in distances.items())
+    return (
+        f"From top speed it plans to stop within: {listed} [m or rad]. Less, as the drives are learned."
+        "\nRisk: under the braking certificate it is measured, not proved. See docs/guarantee.md."
+    )
 
 
 def _risk(scenario: Scenario, per_hour: float | None) -> str:

@@ -7,6 +7,16 @@ from safelin_ros.learning.dynamics import STARTING_NOISE, Dynamics
 
 GLITCH_SIGMAS = 10.0
 LEAST_PROGRESS = 0.05  # share of the predicted change below which a drive is not following
+WILDEST = 100.0  # times a state's range, or a feature's usual size: beyond this a sample is not physics
+IGNORED_STEPS = 10  # in a row, before it is reported
+IGNORED_TEXT = "the robot is not following its commands: learning is paused"
+
+
+def is_wild(dynamics: Dynamics, change: Array, squared_features: Array | float = 0.0) -> Array:
+    """Whether a step's `change`, or the size of its features, `(..., n)`, is beyond any physics."""
+    return ((np.abs(change) > WILDEST * dynamics.largest_change) | (squared_features > WILDEST**2)).any(
+        axis=-1
+    )
 
 
 def is_glitch(dynamics: Dynamics, error: Array, noise: Array) -> Array:

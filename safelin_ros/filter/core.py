@@ -1,80 +1,80 @@
-"""Timeouts and stop logic around the filter. The node and the simulation both run this."""
+"""The tick: readings and time in, a decision out. The node, `sim`, `replay` and `SafetyLayer` run this."""
 
 import math
 from collections import deque
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError, unknown_name
+from safelin_ros.estimation.belief import Belief
 from safelin_ros.estimation.cadence import Cadence
-from safelin_ros.filter.decision import Decision, Status
-from safelin_ros.filter.filter import LONGEST_DELAY, as_state
-from safelin_ros.filter.observer import Observer
+from safelin_ros.estimation.readings import as_command, as_state, is_frozen
+from safelin_ros.estimation.tracker import LONGEST_DELAY, Tracker
+from safelin_ros.filter.certificate import Certificate, Choice, Situation
+from safelin_ros.filter.decision import Decision, Event, Status
 from safelin_ros.filter.settings import SafetySettings
-from safelin_ros.learning.pairing import Transition
+from safelin_ros.filter.watch import Watch
+from safelin_ros.learning.estimator import Lesson
+from safelin_ros.plants.drive import Box, Command, clip, drive_of
 from safelin_ros.world.sweep import Mount, Sweep
 
-LONGEST_HOLD = 50  # steps
+TIMER_SLACK = 0.55  # steps by which the timer may be late, or early
 
 
-class Event(NamedTuple):
-    time: float
-    kind: str  # stopped, resumed, infeasible, change, delay, ignored, muted or unmuted
-    text: str
-
-
-class Supervisor:
-    """Takes what arrives, and says what to send.
+class Core:
+    """readings -> checks -> estimate -> Situation -> certificate -> Decision
 
     `now` is the receiver's steady clock and drives the timeouts. `stamp` is the sender's clock and only
     orders and spaces the states, so the two need not agree. After sending a decision, call `learn`.
     """
 
-    def __init__(self, observer: Observer, hardware: bool = False) -> None:
-        self.observer, self.filter, self.condition = observer, observer.filter, observer.condition
-        self.plant = self.filter.plant
-        self.barriers = list(self.condition.barriers)
-        self.sensed = [barrier for barrier in self.barriers if barrier.sensed]
+    def __init__(
+        self, tracker: Tracker, certificate: Certificate, hardware: bool = False, timeouts: bool = True
+    ) -> None:
+        self.tracker, self.certificate, self.plant = tracker, certificate, tracker.plant
+        self.barriers = list(certificate.barriers)
+        self.sensed = self._in_force = [barrier for barrier in self.barriers if barrier.sensed]
+        self.watch = Watch(hardware and not self.plant.mobile, timeouts)
         self.events: deque[Event] = deque(maxlen=1000)  # the owner takes them from the left
-        self.latched: str | None = None  # why the robot waits for `resume`
-        self.blocked: str | None = None  # the owner's reason why the robot may not move
         self.muted: str | None = None
-        self.state: Array | None = None
-        self.offset = 0.0  # the last good state's stamp, less the time at which it came
+        self.state: Array | None = None  # the last good reading
+        self.offset = 0.0  # its stamp, less the time at which it came
         self.nominal: Any = None
         self.decision = Decision(self.plant.stop_command, Status.STOPPED, "waiting for the first state")
-        self._hardware, self._latches_faults = hardware, hardware and not self.plant.mobile
+        self.monitors = (
+            timeouts and self.settings.monitor_only
+        )  # its decisions go nowhere; `sent` says what did
+        self._hardware, self._timeouts, self._drive = hardware, timeouts, drive_of(self.plant)
         self._cadence = Cadence(self.plant.dt)
-        self._now = self._mute_ends = 0.0
-        self._nominal_time = self._state_time = self._scan_time = self._sent_time = -math.inf
-        self._scan_fault: str | None = None
-        self._stall: str | None = None
-        self._last_tick: tuple[Array, Array] | None = None
-        self._sample: tuple[Array, Array, Array, float] | None = None
-        observer.notify = self._note
+        self._now = self._mute_ends = self._tick_time = 0.0
+        self._nominal_time = self._sent_time = -math.inf
+        self._running = self._teaches = self._broken = False
+        tracker.notify = self._note
+        self.configure(self.settings)
+        self._rehearse()
 
     @property
     def settings(self) -> SafetySettings:
-        return self.condition.settings
+        return self.certificate.settings
 
     def configure(self, settings: SafetySettings) -> None:
         """Change the settings named in `LIVE` while running."""
         if settings.state_timeout < 1.5 * self.plant.dt:
             raise InputError(f"safety.state_timeout: must be at least {1.5 * self.plant.dt:g} s, 1.5 steps")
-        self.condition.settings, model = settings, self.condition.model
-        model.delta = settings.delta
-        self.observer.accept(model.ball)
-        self.observer.apply()
-        self.filter.promised = False
+        self.certificate.settings, self._broken = settings, True
+        self.tracker.configure(settings.delta, min(settings.decay_rate, self._drive.fastest_decay()))
 
     def on_nominal(self, now: float, command: Any) -> None:
         self.nominal, self._nominal_time = command, now
+        if self.monitors:  # the robot hears its controller directly
+            self.sent(now, command)
 
     def on_scan(self, now: float, sweep: Sweep, mount: Mount | None = None) -> None:
-        self._scan_fault = next(filter(None, [barrier.sense(sweep, mount) for barrier in self.sensed]), None)
-        self._scan_time = now
+        faults = [barrier.sense(sweep, mount) for barrier in self.sensed]
+        self.watch.scan_time, self.watch.scan_fault = now, next(filter(None, faults), None)
 
     def on_state(self, now: float, stamp: float, state: Any) -> Decision | None:
         """The command for this state, or None if it is repeated, out of order or thinned out."""
@@ -82,78 +82,115 @@ class Supervisor:
         array = as_state(state, len(self.plant.states))
         if array is None or not math.isfinite(stamp):
             return self._stop(now, "the state holds NaN, or a joint is missing from it")
-        if not self._in_order(now, stamp) or self._frozen(array):
-            return None
-        self.state, self._state_time, self.offset = array, now, stamp - now
-        for barrier in self.sensed:
-            barrier.follow(stamp, array)
-        gap = self._cadence.tick(stamp)
-        if gap is None:
-            return None
-        self._expire_mute(now)
-        fault = self._fault(now)
-        if fault:
-            return self._stop(now, fault)
-        if self._last_tick is not None and gap < math.inf:
-            self._sample = (*self._last_tick, array, gap)
-            if gap >= 1.5:
-                self.filter.held(round(gap) - 1)
-        if now - self._nominal_time > self.settings.command_timeout:
-            self.nominal = None
-        decision = self.filter.step(array, self.nominal)
-        self._last_tick = array, decision.command
-        return self._record(now, decision)
+        return self.decide(now) if self.read(now, stamp, array) else None
 
     def on_timer(self, now: float) -> Decision | None:
-        """Call about once per `dt`. Returns the stop command while the robot must be stopped."""
+        """Call about once per `dt`. Returns a command while the robot must brake, or be stopped."""
         self._now = now
         self._expire_mute(now)
-        fault = self._fault(now)
-        if fault is None and self.decision.status is Status.STOPPED:
-            fault = self.decision.reason  # only a tick on a good state ends a stop
-            return None if self._too_soon(now) else self._record(now, self.filter.stop(fault))
-        return self._stop(now, fault) if fault else None
-
-    def learn(self) -> Transition | None:
-        """Digest the step that ended at the last tick. Returns it if the estimator should have it."""
-        sample, self._sample = self._sample, None
-        usual_gap = self._cadence.usual_gap
-        hold = min(max(1, math.ceil(usual_gap - 0.25)), LONGEST_HOLD)
-        if hold != self.condition.hold:
-            self.condition.hold = hold
-            self.condition.follow_ball()
-            self.observer.apply()
-        if sample is None or self.settings.monitor_only:
+        if fault := self._fault(now):
+            return self._stop(now, fault)
+        if self._too_soon(now):
             return None
-        return self.observer.observe(*sample, usual_gap)
+        if self.decision.status is Status.STOPPED:  # only a tick on a good state ends a stop
+            return self._send(now, self._brake(), Status.STOPPED, self.decision.reason)
+        return self._brake_if_overdue(now)
+
+    def read(self, now: float, stamp: float, state: Array, follows: bool = True) -> bool:
+        """Take a valid state into the estimate. Returns whether a tick is due on it.
+
+        One that `follows` came from the robot after the last; any other is simply believed.
+        """
+        self._now = now
+        if not follows:
+            self._cadence.restart()
+        elif not self._in_order(stamp) or self._is_frozen(state):
+            return False
+        self.state, self.watch.state_time, self.offset = state, now, stamp - now
+        for barrier in self.sensed:
+            barrier.follow(stamp, state)
+        gap = self._cadence.tick(stamp)
+        if gap is None:
+            return False
+        if gap < math.inf:
+            self.tracker.read(state, gap)
+        else:
+            self.tracker.skip(state, max(now - self._tick_time, 0.0))
+        self._tick_time, self._teaches = now, self._running or self.monitors or not self._timeouts
+        return True
+
+    def decide(self, now: float) -> Decision:
+        """The safe command nearest to the nominal one, at the newest state."""
+        self._now = now
+        if self.muted is not None:
+            self._expire_mute(now)
+        if fault := self._fault(now):
+            return self._stop(now, fault) or self.decision
+        if self._timeouts and now - self._nominal_time > self.settings.command_timeout:
+            self.nominal = None
+        belief, drive = self.tracker.belief, self._drive
+        nominal = as_command(self.nominal, len(drive.stop))
+        ends = self._ends(belief)
+        target = drive.stop if nominal is None else clip(nominal, *ends)
+        situation, limiter = self._situation(belief, ends, target)
+        choice = self.certificate.choose(situation, target)
+        self._running = True
+        if now > self.watch.state_time:  # the newest reading was frozen
+            choice = choice._replace(certified=False)
+        return self._explain(now, choice, nominal, clip(target, *situation.box), limiter, belief.trusted)
+
+    def sent(self, now: float, command: Any) -> None:
+        """Note what the robot was sent, where that is not the filter's own decision."""
+        if (values := as_command(command, len(self._drive.stop))) is not None:
+            self._log(now, clip(values, *self._drive.limits))
+
+    def learn(self) -> list[Lesson]:
+        """Digest the step that ended at the last tick. Returns what the estimator should have."""
+        self.tracker.period = self._cadence.usual_gap
+        lessons = self.tracker.learn(self._teaches)
+        if self._timeouts:  # there is time to spare until the next state
+            self.certificate.follow(self.tracker.belief)
+        return lessons
+
+    def margins(self) -> dict[str, float]:
+        """The distance kept from each barrier at the last tick. It costs about as much as a tick."""
+        belief = self.tracker.belief
+        situation = Situation(belief, self.tracker.log.sent, self._drive.limits, self._brake(), False)
+        return self.certificate.margins(situation, self.decision.command)
 
     def stop(self, reason: str = "the stop service was called") -> None:
         """Stop the robot until `resume`."""
-        self.latched = reason
+        self.watch.latched = reason
+
+    def refuse(self, now: float, reason: str) -> Decision:
+        """The stop command, or the next step of the ramp toward it, for this tick alone."""
+        return self._send(now, self._brake(), Status.STOPPED, reason)
 
     def resume(self, now: float) -> str | None:
         """Lift a latched stop. Returns why the robot still cannot move, if it cannot."""
-        latched, self.latched = self.latched, None
+        latched, self.watch.latched = self.watch.latched, None
         fault = self._fault(now)
-        if fault and self._latches_faults:  # or it would start by itself, at a moment that nobody chose
-            self.latched = latched
+        if fault and self.watch.latches:  # or it would start by itself, at a moment that nobody chose
+            self.watch.latched = latched
         return fault
 
     def stalled(self, now: float, stopped_for: float) -> None:
         """The process was held up, and the watchdog has been stopping the robot for `stopped_for` seconds."""
-        self._now, self._stall, self.nominal = now, "the filter was held up", None
-        for _ in range(min(math.ceil(stopped_for / self.plant.dt), LONGEST_DELAY)):
-            self.filter.stop(self._stall)
+        self._now, self.watch.stall, self.nominal = now, "the filter was held up", None
+        for step in range(min(math.ceil(stopped_for / self.plant.dt), LONGEST_DELAY)):
+            self._log(now - stopped_for + step * self.plant.dt, self._brake())
 
     def reset(self) -> None:
         """A new episode: the plant was put back at its start. What was learned stays."""
-        sent = self.filter.sent
-        self.filter.reset()
-        if self._hardware:  # its drive still has the last command, and the rate limits run from there
-            self.filter.sent = sent
-        self.observer.reset()
+        if not self._hardware:  # or else its drive still has the last command, and the rate limits run on
+            self.tracker.reset()
+        self.certificate.forget()
         self._cadence.restart()
-        self._last_tick = self._sample = self.nominal = self.state = None
+        for barrier in self.sensed:
+            barrier.forget()
+        self.watch.scan_time = -math.inf
+        self.nominal = self.state = None
+        self._running, self._broken = False, True
 
     def mute(self, now: float, name: str) -> None:
         """Ignore one barrier for `mute_duration`, with the speed capped at `mute_speed`."""
@@ -164,73 +201,135 @@ class Supervisor:
             raise InputError(
                 "only a velocity-commanded plant can be held to a speed cap, so none can be muted"
             )
-        self._now, self.muted, self._mute_ends = now, name, now + self.settings.mute_duration
-        scale = self.plant.command_scale
-        self.filter.cap(self.settings.mute_speed * scale / (scale[0] if self.plant.mobile else scale))
-        self.condition.use_barriers([barrier for barrier in self.barriers if barrier.name != name])
+        self._now, self._mute_ends = now, now + self.settings.mute_duration
+        self._use_all_but(name)
         self._note("muted", f"barrier '{name}' is muted for {self.settings.mute_duration:g} s")
 
     def unmute(self) -> None:
         if self.muted is not None:
             self._note("unmuted", f"barrier '{self.muted}' is in force again")
-            self.muted = None
-            self.filter.cap(None)
-            self.condition.use_barriers(self.barriers)
+            self._use_all_but(None)
+
+    def _use_all_but(self, name: str | None) -> None:
+        self.muted, self._in_force = name, [barrier for barrier in self.sensed if barrier.name != name]
+        self.certificate.use_barriers([barrier for barrier in self.barriers if barrier.name != name])
 
     def _expire_mute(self, now: float) -> None:
-        if self.muted is not None and now >= self._mute_ends:
+        if now >= self._mute_ends:
             self.unmute()
 
-    def _in_order(self, now: float, stamp: float) -> bool:
-        behind, timeout = self._cadence.last_stamp - stamp, self.settings.state_timeout
-        if behind > timeout:  # the sender's clock jumped back
+    def _in_order(self, stamp: float) -> bool:
+        behind = self._cadence.last_stamp - stamp
+        if behind > self.settings.state_timeout:  # the sender's clock jumped back
             self._cadence.restart()
             return True
         return behind < 0
 
-    def _frozen(self, state: Array) -> bool:
+    def _is_frozen(self, state: Array) -> bool:
         """A sensor that repeats one moving state under new stamps tells nothing, and so goes stale."""
-        if self.state is None or state.tolist() != self.state.tolist():
-            return False
-        moving = np.abs(self.plant.rate(state)) > 0.1 * np.abs(self.plant.rate(self.plant.state_scale)).max()
-        return bool(moving.any())
+        repeated = self.state is not None and state.tolist() == self.state.tolist()
+        return repeated and bool(is_frozen(self.plant, state, state))
 
     def _fault(self, now: float) -> str | None:
-        if self.latched:
-            return f"{self.latched}; waiting for resume"
-        if reason := self._stall or self.blocked:
-            return reason
-        if self._state_time == -math.inf:
-            return "waiting for the first state"
-        if now - self._state_time > self.settings.state_timeout:
-            return f"no new state for {self.settings.state_timeout:g} s"
-        if all(barrier.name == self.muted for barrier in self.sensed):
+        return self.watch.fault(now, self.settings, bool(self._in_force))
+
+    def _ends(self, belief: Belief) -> Box:
+        """The command limits, or the speed cap within them."""
+        share, scale = self.certificate.speed_cap(belief), self.plant.command_scale
+        if self.muted is None:
+            return self._drive.limits if share is None else self._drive.capped(share * scale)
+        muted = self.settings.mute_speed / (scale[0] if self.plant.mobile else scale)
+        return self._drive.capped(np.minimum(muted, share or 1.0) * scale)
+
+    def _situation(self, belief: Belief, ends: Box, target: Command) -> tuple[Situation, str | None]:
+        """With it, any sensed barrier that keeps `target` out of the allowed commands."""
+        brake, limiter = self._brake(), None
+        if self._drive.parks(target):
+            box: Box = brake, brake
+        else:
+            box = self._drive.after(self.tracker.log.last, ends)
+            for barrier in self._in_force:
+                stopping = partial(self.certificate.stopping, belief, barrier)
+                least, most = barrier.command_limits(belief.state, stopping)
+                wider, box = box, (clip(least, *box), clip(most, *box))
+                limiter = limiter if clip(target, *box) == clip(target, *wider) else barrier.name
+        promised = self.decision.promised and belief.trusted and not self._broken
+        return Situation(belief, self.tracker.log.sent, box, brake, promised), limiter
+
+    def _explain(
+        self,
+        now: float,
+        choice: Choice,
+        nominal: Command | None,
+        wanted: Command,
+        limiter: str | None,
+        trusted: bool,
+    ) -> Decision:
+        command, name = choice.command, choice.barrier
+        status = Status.PASSED if command == nominal else Status.CORRECTED
+        if not choice.feasible:
+            status, reason = Status.INFEASIBLE, f"no command meets barrier '{name}'"
+        elif name and command == wanted:
+            reason = f"outside '{name}', and retreating"
+        elif name := name or limiter:
+            reason = f"held back by barrier '{name}'"
+        elif status is Status.PASSED:
+            command, reason = nominal or command, ""
+        else:
+            reason = "no usable nominal command" if nominal is None else "at a command or rate limit"
+        return self._send(now, command, status, reason, name, choice.certified and trusted)
+
+    def _brake(self) -> list[float]:
+        return self._drive.toward_stop(self.tracker.log.last)
+
+    def _brake_if_overdue(self, now: float) -> Decision | None:
+        """A command was certified to stand only so long. Braking follows the path that was certified."""
+        patience = self.certificate.patience(self.tracker.belief) - TIMER_SLACK * self.plant.dt
+        if now - self._tick_time <= patience or self.tracker.log.last == self._drive.stop:
             return None
-        if self._scan_time == -math.inf:
-            return "waiting for the first scan"
-        if now - self._scan_time > self.settings.scan_timeout:
-            return f"no scan for {self.settings.scan_timeout:g} s"
-        return self._scan_fault
+        reason = "braking, as the state is overdue"
+        return self._send(now, self._brake(), Status.CORRECTED, reason, None, self.decision.promised)
 
     def _stop(self, now: float, reason: str) -> Decision | None:
-        if self._latches_faults and self._last_tick is not None and not self.latched:
-            self.latched = reason
-        self._last_tick = self._stall = None
+        if self.watch.latches and self._running and not self.watch.latched:
+            self.watch.latched = reason
+        self._running, self.watch.stall = False, None
         if self.decision.status is Status.STOPPED and self._too_soon(now):
             return None
-        return self._record(now, self.filter.stop(reason))
+        return self.refuse(now, reason)
 
     def _too_soon(self, now: float) -> bool:
-        """States and the timer both ask for stop commands; the ramp must still take one step per `dt`."""
+        """States and the timer both ask for commands; a ramp must still take one step per `dt`."""
         return now - self._sent_time < 0.9 * self.plant.dt
 
-    def _record(self, now: float, decision: Decision) -> Decision:
-        last, self.decision, self._sent_time = self.decision, decision, now
-        if last.status is Status.STOPPED and decision.status is not Status.STOPPED:
+    def _send(
+        self,
+        now: float,
+        command: Command,
+        status: Status,
+        reason: str,
+        barrier: str | None = None,
+        certified: bool = False,
+    ) -> Decision:
+        """Every decision is made here, and so is the promise."""
+        promised = certified and self.muted is None
+        last, self.decision = self.decision, Decision(np.array(command), status, reason, barrier, promised)
+        self._sent_time, self._broken = now, False
+        if not self.monitors:
+            self._log(now, command)
+        if last.status is Status.STOPPED and status is not Status.STOPPED:
             self._note("resumed", "filtering")
-        if decision.status in (Status.STOPPED, Status.INFEASIBLE) and decision.reason != last.reason:
-            self._note(decision.status.value, decision.reason)
-        return decision
+        if status in (Status.STOPPED, Status.INFEASIBLE) and reason != last.reason:
+            self._note(status.value, reason)
+        return self.decision
+
+    def _log(self, now: float, command: Command) -> None:
+        self.tracker.log.add(self.tracker.time + max(now - self._tick_time, 0.0), list(command))
+
+    def _rehearse(self) -> None:
+        """A tick that goes nowhere, so that no kernel is compiled or loaded while a command is due."""
+        if self.tracker.belief.drives is not None:
+            self.margins()
 
     def _note(self, kind: str, text: str) -> None:
         self.events.append(Event(self._now, kind, text))

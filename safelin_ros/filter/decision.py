@@ -22,3 +22,9 @@ class Decision(NamedTuple):
     reason: str = ""
     barrier: str | None = None  # the one that changed the command
     promised: bool = False  # whether the scenario's `risk` is in force at this tick
+
+
+class Event(NamedTuple):
+    time: float
+    kind: str  # stopped, resumed, infeasible, change, delay, ignored, muted or unmuted
+    text: str

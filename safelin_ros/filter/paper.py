@@ -21,11 +21,15 @@ class PaperCondition(Condition):
 
     promises = False
 
-    def _margins(self) -> tuple[Array, Array]:
+    def _margins(self) -> tuple[Array, Array, Array]:
         n = len(self.plant.states)
         steps = max(self.settings.risk_horizon / self.plant.dt, 1.0)
-        self._bound = self._noise * math.sqrt(2 * n * math.log(steps * n / self.settings.delta))
-        return np.zeros(n), self._bound if self.settings.paper_noise == "barrier" else np.zeros(n)
+        self._bound = self.noise.step * math.sqrt(2 * n * math.log(steps * n / self.settings.delta))
+        return (
+            self._still,
+            self._bound if self.settings.paper_noise == "barrier" else self._still,
+            self._still,
+        )
 
     def slack(self, points: Array) -> Array:
         slack = (

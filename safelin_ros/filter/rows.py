@@ -1,14 +1,16 @@
 """The barrier condition, row by row.
 
-With the look-ahead level `H = h + lookahead * dh/dt` and `g` its gradient, a row's slack is
+With `dh/dt` from the plant's rate and its drift, the look-ahead level `H = h + lookahead * dh/dt`,
+and `g` its gradient, a row's slack is
 
-    H(x + change) - (1 - eta) H(x) - sum_i |g_i| errors_i
+    H(x + change) - (1 - eta) H(x) - sum_i |g_i| errors_i - eta sum_i |dh/dx_i| once_i
 
 and a command is safe where no slack is negative. The three classes give that same number, and differ in
 how much of it they can work out before the tick. States are `(..., n)`; `change` and `errors` hold one row
 per candidate command, `(..., candidates, n)`.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -24,10 +26,14 @@ class Rows(Protocol):
 
     @property
     def allowed(self) -> Array:
-        """`eta H(x)`, `(..., 1, rows)`."""
+        """`eta H(x)`, less the last term, `(..., 1, rows)`."""
 
-    def at(self, state: Array, eta: float) -> None:
-        """Take the state that the candidates start from."""
+    def at(self, state: Array, eta: float, drift: Array, once: Array) -> None:
+        """Take the state that the candidates start from, how fast its positions drift, and by how much
+        each state may be off in a way that does not add up, `(n,)` each."""
+
+    def clearance(self, change: Array, errors: Array) -> Array:
+        """`h(x + change)`, less what `errors` can take from it, `(candidates, rows)`."""
 
     def slack(self, change: Array, errors: Array) -> Array:
         """`(..., candidates, rows)`."""
@@ -47,9 +53,17 @@ class FixedRows:
         )
         self._size = np.abs(self._gradient)
         self._offsets = np.concatenate([barrier.offsets for barrier in barriers])
+        self._normals = np.hstack([barrier.normals for barrier in barriers])
+        self._steepness = np.abs(self._normals)
+        self._lead = self._normals * np.repeat(lookaheads, [barrier.count for barrier in barriers])
 
-    def at(self, state: Array, eta: float) -> None:
-        self.allowed = eta * (state[..., None, :].dot(self._gradient) + self._offsets)
+    def at(self, state: Array, eta: float, drift: Array, once: Array) -> None:
+        self._state = state
+        offsets = self._offsets + drift.dot(self._lead) - once.dot(self._steepness)
+        self.allowed = eta * (state[..., None, :].dot(self._gradient) + offsets)
+
+    def clearance(self, change: Array, errors: Array) -> Array:
+        return (self._state + change).dot(self._normals) - errors.dot(self._steepness) + self._offsets
 
     def slack(self, change: Array, errors: Array) -> Array:
         return change.dot(self._gradient) - errors.dot(self._size) + self.allowed
@@ -70,16 +84,27 @@ class DistanceRows:
         self._barrier, self._eta = barrier, np.array(np.nan)
         rate = barrier.plant.rate_matrix
         self._lead = np.ascontiguousarray(lookahead * rate[:, barrier.axes])
-        self._reach = np.eye(len(rate))[:, barrier.axes] + self._lead
+        self._place = np.ascontiguousarray(np.eye(len(rate))[:, barrier.axes])
+        self._reach, self._drift_lead = self._place + self._lead, lookahead * self._place
         self._total = np.ones((2, barrier.radii.size))
 
-    def at(self, state: Array, eta: float) -> None:
+    def at(self, state: Array, eta: float, drift: Array, once: Array) -> None:
         if eta != self._eta.item():
-            self._eta, self._allowed_lead = np.array(eta), eta * self._lead
+            self._eta, self._allowed_lead, self._allowed_drift = (
+                np.array(eta),
+                eta * self._lead,
+                eta * self._drift_lead,
+            )
         self._product = np.ndarray.dot if state.ndim == 1 else np.matmul  # equal there, and quicker
         self._offsets, self._distances = self._barrier.offsets(state)
-        self._allowed_gap = self._eta * (self._distances - self._barrier.radii[None])
-        self._allowed_move = state[..., None, :].dot(self._allowed_lead)
+        self._gaps = self._distances - self._barrier.radii[None]
+        self._allowed_gap = self._eta * (self._gaps - math.hypot(*once[self._barrier.axes].tolist()))
+        self._allowed_move = state[..., None, :].dot(self._allowed_lead) + drift.dot(self._allowed_drift)
+
+    def clearance(self, change: Array, errors: Array) -> Array:
+        spread = errors.dot(self._place)
+        moved = change.dot(self._place).dot(self._offsets) / self._distances
+        return moved + self._gaps - np.hypot(spread[:, :1], spread[:, 1:])
 
     @property
     def allowed(self) -> Array:
@@ -111,13 +136,17 @@ class CurvedRows:
         self._steps = 1e-6 * self._plant.state_scale[:, None]
         self._nudges = np.vstack([np.zeros(len(self._steps)), np.diag(self._steps[:, 0])])
 
-    def at(self, state: Array, eta: float) -> None:
-        self._state = state[..., None, :]
+    def at(self, state: Array, eta: float, drift: Array, once: Array) -> None:
+        self._state, self._drift = state[..., None, :], drift
         self._plane = (self._state, *self._barrier.tangent(state, self._lookahead))
         level = self._linearise(self._state, self._plane)
         self._size = np.abs(self._gradient)
-        self.allowed = eta * level
+        self.allowed = eta * (level - (once[self._barrier.axes] @ np.abs(self._plane[2]))[..., None, :])
         self._kept = level - self.allowed
+
+    def clearance(self, change: Array, errors: Array) -> Array:
+        barrier = self._barrier
+        return barrier.values(self._state + change) - errors[:, barrier.axes] @ np.abs(self._plane[2])
 
     def slack(self, change: Array, errors: Array) -> Array:
         barrier, after, plane = self._barrier, self._state + change, self._plane
@@ -142,7 +171,7 @@ class CurvedRows:
         return self._gradient
 
     def _level(self, states: Array, anchor: Array, value: Array, normals: Array) -> Array:
-        ahead = states - anchor + self._lookahead * self._plant.rate(states)
+        ahead = states - anchor + self._lookahead * (self._plant.rate(states) + self._drift)
         level = value[..., None, :] + ahead[..., self._barrier.axes] @ normals
         sway = self._plant.sway(states, self._lookahead)
         if sway is not None:  # only mobile plants sway, and their first two states are x and y
@@ -156,9 +185,7 @@ def build_rows(barriers: Sequence[Barrier], default_lookahead: float) -> list[Ro
     rows: list[Rows] = []
     for barrier in barriers:
         plant = barrier.plant
-        if (own := barrier.own_rows(barrier.lookahead or default_lookahead)) is not None:
-            rows.append(own)
-        elif isinstance(barrier, LinearBarrier) and plant.has_linear_rate:
+        if isinstance(barrier, LinearBarrier) and plant.has_linear_rate:
             fixed.append(barrier)
         elif isinstance(barrier, Discs) and plant.has_linear_rate:
             rows.append(DistanceRows(barrier, barrier.lookahead or default_lookahead))

@@ -1,4 +1,4 @@
-"""The command delay: the shift of the commands that leaves the least noise."""
+"""The command delay: the shift of the commands under which the readings are likeliest."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,8 +7,10 @@ import numpy as np
 from scipy import ndimage
 
 from safelin_ros.arrays import Array
-from safelin_ros.filter.observer import DELAYS_TRIED
-from safelin_ros.fitting.samples import Samples
+from safelin_ros.estimation.delay import DELAYS_TRIED
+from safelin_ros.estimation.hypotheses import Hypotheses
+from safelin_ros.fitting.estimates import weigh
+from safelin_ros.fitting.samples import Samples, by_log
 from safelin_ros.learning.dynamics import Dynamics
 from safelin_ros.recording.logs.steps import Steps
 
@@ -16,8 +18,9 @@ LONGEST_TRIED = 0.5  # [s] beyond the stated delay
 MOST_CANDIDATES = 100
 LARGEST_SAMPLE = 4000
 FEWEST_SAMPLES = 30
+SETTLING = 20  # steps in which the filters still learn the plant, and their costs say little
 SIGNIFICANT = 3.5  # standard errors
-WORTHWHILE = 0.01  # share of the variance; in a long log even a trifle is significant
+WORTHWHILE = 0.005  # [nats a step]; in a long log even a trifle is significant
 WIDEST_GROUP = 3  # delays that fit alike; with more, the stated one has not been confirmed
 SPIKE = 6.0  # times what a full command does
 
@@ -40,84 +43,34 @@ def longest_delay(dynamics: Dynamics) -> int:
     return stated_delay(dynamics) + int(extra)
 
 
-def find_delay(dynamics: Dynamics, logs: Sequence[Steps], samples: Samples, usable: Array) -> Delay:
+def find_delay(
+    dynamics: Dynamics, logs: Sequence[Steps], samples: Samples, usable: Array, possible: tuple[float, float]
+) -> Delay:
     """The scenario's delay stands unless another is clearly better on the `usable` samples.
 
-    Under feedback an old command is a function of old states, and so seems to explain gusts and sensor
-    noise. Every candidate is therefore given the past states as well, and wins only by what its commands
-    add to them.
+    Only those that are `possible` [s] are tried, as a drive's ramp would pass for a longer one.
     """
+    least, most = np.rint(np.array(possible) / dynamics.plant.dt)
     stated, longest = stated_delay(dynamics), longest_delay(dynamics)
-    change = dynamics.plant.difference(samples.ends, samples.states)
-    spike = (np.abs(change) > SPIKE * samples.counts[:, None] * dynamics.authority)[:, dynamics.driven].any(
-        axis=1
-    )
-    change[spike] = 0.0
-    rows = _telling_rows(dynamics, logs, samples, usable & ~spike)
-    lags = min(longest + 2, len(rows) // (10 * change.shape[1]), 200 // change.shape[1])
-    past = change[np.maximum(rows[:, None] - np.arange(1, lags + 1), 0)] / dynamics.authority
-    past, chosen = past.reshape(len(rows), lags * change.shape[1]), samples[rows]
-    basis = _basis(past)
-    trials = [_try(dynamics, chosen, _commands(logs, delay, rows), basis) for delay in range(longest + 1)]
-    squares, forward = map(np.array, zip(*trials, strict=True))
-    if np.isnan(squares).all():
+    longest = max(longest, int(most)) if most < np.inf else longest
+    change = np.abs(dynamics.plant.difference(samples.ends, samples.states))
+    spike = (change > SPIKE * samples.counts[:, None] * dynamics.authority)[:, dynamics.driven].any(axis=1)
+    rows = samples.telling_rows(dynamics.plant, np.flatnonzero(usable & ~spike), LARGEST_SAMPLE)
+    commands = np.stack([_commands(logs, delay, rows) for delay in range(longest + 1)], axis=1)
+    known = np.isfinite(commands).all(axis=2)
+    tried = known.sum(axis=0) >= max(FEWEST_SAMPLES, len(rows) / 2)
+    tried &= (least <= np.arange(longest + 1)) & (np.arange(longest + 1) <= most)
+    if not tried.any():
         return Delay(stated, (0, longest), longest, False)
-    return _choose(_costs(dynamics, squares), forward, stated)
+    latest = np.maximum.accumulate(known * np.arange(len(rows))[:, None])  # a filter needs some command
+    commands = np.nan_to_num(np.take_along_axis(commands, latest[..., None], axis=0))
+    hypotheses = Hypotheses(dynamics, longest + 1)
+    costs = np.where(known & tried, weigh(hypotheses, samples[rows], commands).costs, np.nan)
+    return _choose(costs[min(SETTLING, len(rows) // 4) :].T, hypotheses.act_forward(), stated)
 
 
 def _commands(logs: Sequence[Steps], delay: int, rows: Array) -> Array:
-    parts, start = [], 0
-    for steps in logs:
-        own = rows[(rows >= start) & (rows < start + len(steps.states))]
-        parts.append(steps.commands(delay, own - start))
-        start += len(steps.states)
-    return np.concatenate(parts)
-
-
-def _telling_rows(dynamics: Dynamics, logs: Sequence[Steps], samples: Samples, usable: Array) -> Array:
-    """In a long log, the stretches in which the commands change most."""
-    rows = np.flatnonzero(usable)
-    if len(rows) <= LARGEST_SAMPLE:
-        return rows
-    length = LARGEST_SAMPLE // 20
-    stretches = rows[: len(rows) // length * length].reshape(-1, length)
-    jumps = np.diff(samples.commands[stretches] / dynamics.plant.command_scale, axis=1)
-    return np.sort(stretches[np.argsort(-np.nansum(jumps**2, axis=(1, 2)))[:20]], axis=None)
-
-
-def _basis(columns: Array) -> Array:
-    """Orthonormal columns with the same span."""
-    if not columns.size:
-        return columns
-    left, sizes, _ = np.linalg.svd(columns, full_matrices=False)
-    return left[:, sizes > 1e-6 * sizes[0]]
-
-
-def _try(dynamics: Dynamics, samples: Samples, commands: Array, past: Array) -> tuple[Array, bool]:
-    """Each driven state's squared residuals, NaN where unknown; and whether every command acts forward."""
-    known, squares = np.isfinite(commands).all(axis=1), np.full(commands.shape, np.nan)
-    if known.sum() < max(FEWEST_SAMPLES, len(known) / 2):
-        return squares, False
-    samples = Samples(samples.states, commands, samples.ends, samples.counts)[known]
-    past = past if known.all() else _basis(past[known])
-    missed = samples.predictions(dynamics, None)[1]
-    terms = dynamics.features.terms(samples.states, samples.commands)
-    gain_features, forward = samples.gain_features(dynamics)[:, : terms.shape[-1]], True
-    for command, state in enumerate(dynamics.driven):
-        table = np.column_stack([terms[:, dynamics.groups[state]], np.ones(len(samples)), missed[:, state]])
-        table -= past @ (past.T @ table)
-        own, target = table[:, :-1], table[:, -1]
-        weights = np.linalg.solve(own.T @ own + 1e-6 * np.eye(own.shape[1]), own.T @ target)
-        squares[known, command] = (target - own @ weights) ** 2
-        forward = forward and gain_features[command] @ weights[:-1] > -1
-    return squares, forward
-
-
-def _costs(dynamics: Dynamics, squares: Array) -> Array:
-    """Student-t costs, `(delays, samples)`, in units of the least variance that any delay leaves."""
-    tried = ~np.isnan(squares).all(axis=(1, 2))
-    least = np.nanmean(squares[tried], axis=1).min(axis=0) + dynamics.least_noise[dynamics.driven] ** 2
-    return 5 * np.log1p(squares / (4 * least)).sum(axis=2)
+    return np.concatenate([steps.commands(delay, own) for steps, own in by_log(logs, rows)])
 
 
 def _plausible(costs: Array) -> Array:

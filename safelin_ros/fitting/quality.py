@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from safelin_ros.arrays import Array
-from safelin_ros.fitting.samples import Samples, learn
+from safelin_ros.estimation.residuals import ResidualTracker
+from safelin_ros.fitting.samples import Samples, learn_with_sensor
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.confidence import ConfidenceSet
 from safelin_ros.learning.dynamics import Dynamics
+from safelin_ros.learning.model import LearnedModel
 from safelin_ros.scenario import Scenario
 
 FOLDS = 5
@@ -34,14 +36,17 @@ class CommandUse(NamedTuple):
     doubt: float  # the ball's half width on that
 
 
-def held_out(scenario: Scenario, samples: Samples) -> HeldOut:
+def held_out(scenario: Scenario, samples: Samples, estimates: Samples | None) -> HeldOut:
     """Each fifth of the logs is predicted by a fit to the rest. Neighbouring steps are alike, so none mix."""
     dynamics, nominal, learned, covered = scenario.dynamics, [], [], []
     for rows in np.array_split(np.arange(len(samples)), FOLDS):
         rest = np.delete(np.arange(len(samples)), rows)
         if len(rest) > LARGEST_SAMPLE:
             rest = np.random.default_rng(0).choice(rest, LARGEST_SAMPLE, replace=False)
-        ball, unseen = learn(scenario, samples[rest]), samples[rows]
+        seen, unseen = samples[rest], samples[rows]
+        ball = learn_with_sensor(
+            scenario, seen, estimates and estimates[np.isin(estimates.numbers, seen.numbers)]
+        )
         nominal.append(unseen.predictions(dynamics, None)[1] ** 2)
         learned.append(unseen.predictions(dynamics, ball.current.weights)[1] ** 2)
         covered.append(_covered(scenario, ball, unseen[:STEPS_TRACKED]))
@@ -51,8 +56,9 @@ def held_out(scenario: Scenario, samples: Samples) -> HeldOut:
 
 def _covered(scenario: Scenario, ball: Ball, samples: Samples) -> Array:
     """With the noise tracked as the filter tracks it, and nothing more learned."""
-    observer = scenario.supervisor(ball).observer
-    model, tracker, covered = observer.model, observer.tracker, []
+    model, covered = LearnedModel(scenario.dynamics, ball, scenario.settings.safety.delta), []
+    noise = ball.raw_noise
+    tracker = ResidualTracker(noise, noise, noise, ball.current.count)
     next_states = samples.next_states(scenario.dynamics, model.weights)
     novelties = model.evaluate(model.points(samples.states, samples.commands))[1]
     for state, command, after, novelty in zip(

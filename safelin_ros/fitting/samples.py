@@ -1,20 +1,22 @@
 """The steps of all logs under one delay, and the ball that they give."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from safelin_ros.arrays import Array
+from safelin_ros.estimation.pairing import one_step, roll_out
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.dynamics import Dynamics
-from safelin_ros.learning.pairing import one_step, roll_out
+from safelin_ros.plants import Plant
 from safelin_ros.recording.logs.steps import Steps
 from safelin_ros.scenario import Scenario
 
 CHUNK = 4096  # rows; bounds the memory that features take
 ROUGH_ROUNDS, FINE_ROUNDS = 12, 2
+STRETCHES = 20
 
 
 @dataclass(frozen=True)
@@ -25,17 +27,33 @@ class Samples:
     commands: Array
     ends: Array
     counts: Array
+    numbers: Array  # they differ by one where a step follows the last
 
     @classmethod
     def of(cls, logs: Sequence[Steps], delay: int) -> "Samples":
-        parts = [(steps.states, steps.commands(delay), steps.ends, steps.counts) for steps in logs]
+        firsts = np.cumsum([0, *(len(steps.ticks) for steps in logs)])
+        parts = [
+            (steps.states, steps.commands(delay), steps.ends, steps.counts, first + steps.numbers)
+            for steps, first in zip(logs, firsts, strict=False)
+        ]
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def __len__(self) -> int:
         return len(self.states)
 
     def __getitem__(self, rows: Array | slice) -> "Samples":
-        return Samples(self.states[rows], self.commands[rows], self.ends[rows], self.counts[rows])
+        return Samples(
+            self.states[rows], self.commands[rows], self.ends[rows], self.counts[rows], self.numbers[rows]
+        )
+
+    def telling_rows(self, plant: Plant, rows: Array, most: int) -> Array:
+        """At most `most` of `rows`: the stretches in which the commands change most."""
+        if len(rows) <= most:
+            return rows
+        length = most // STRETCHES
+        stretches = rows[: len(rows) // length * length].reshape(-1, length)
+        jumps = np.diff(self.commands[stretches] / plant.command_scale, axis=1)
+        return np.sort(stretches[np.argsort(-np.nansum(jumps**2, axis=(1, 2)))[:STRETCHES]], axis=None)
 
     def spread(self, count: int) -> "Samples":
         """At most `count` of them, from all over the logs."""
@@ -74,6 +92,26 @@ class Samples:
         """The state one `dt` after each of `states`."""
         step = partial(dynamics.step, weights)
         return one_step(dynamics.plant, self.states, self.ends, self.counts, step, self.commands)
+
+
+def by_log(logs: Sequence[Steps], rows: Array) -> Iterator[tuple[Steps, Array]]:
+    """Each log, and which of its own steps are among `rows` of all the logs' samples."""
+    start = 0
+    for steps in logs:
+        yield steps, rows[(rows >= start) & (rows < start + len(steps.states))] - start
+        start += len(steps.states)
+
+
+def learn_with_sensor(
+    scenario: Scenario, readings: Samples, estimates: Samples | None, delay: float | None = None
+) -> Ball:
+    """Ball_0 from the `estimates` where the readings are noisy, as least squares on those is biased."""
+    if estimates is None:
+        return learn(scenario, readings, delay)
+    ball = learn(scenario, estimates, delay)
+    missed = readings.predictions(scenario.dynamics, ball.current.weights)[1]
+    noise = np.sqrt((missed**2 / readings.counts[:, None]).mean(axis=0))
+    return replace(ball, reading_noise=np.maximum(noise, ball.noise_floor))
 
 
 def learn(scenario: Scenario, samples: Samples, delay: float | None = None) -> Ball:

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import ndimage
 
 from safelin_ros.arrays import Array
-from safelin_ros.estimation.screening import is_glitch, is_ignored
-from safelin_ros.filter.observer import IGNORED_STEPS, WILDEST
+from safelin_ros.estimation.readings import is_frozen
+from safelin_ros.estimation.screening import IGNORED_STEPS, is_glitch, is_ignored, is_wild
 from safelin_ros.fitting.samples import Samples, learn
 from safelin_ros.learning.ball import data_noise
 from safelin_ros.learning.dynamics import STARTING_NOISE, Dynamics
@@ -72,11 +72,9 @@ def _without_a_model(dynamics: Dynamics, samples: Samples) -> Array:
     # below the driving, and what is left of the log would hold little but braking.
     beyond = is_beyond_limits(plant, commands)
     beyond &= beyond.mean() < COMMON
-    change = np.abs(plant.difference(samples.ends, samples.states))
-    moving = np.abs(plant.rate(samples.states)) > 0.1 * np.abs(plant.rate(plant.state_scale)).max()
-    frozen = moving.any(axis=1) & ~change.any(axis=1)
+    frozen = is_frozen(plant, samples.states, samples.ends)
     frozen[1:] |= frozen[:-1].copy()  # the step that catches up
-    wild = (change > WILDEST * (dynamics.authority + plant.dt * plant.state_scale)).any(axis=1)
+    wild = is_wild(dynamics, plant.difference(samples.ends, samples.states))
     unknown = np.isnan(commands).any(axis=1)
     return np.select([unknown, beyond, frozen, wild], [UNKNOWN, BEYOND, FROZEN, GLITCH], KEPT)
 

@@ -29,10 +29,11 @@ def fit_result(plant: Plant, fit: Fit) -> dict[str, Any]:
             "plausible_steps": delay.plausible,
         },
         "states": {
-            name: {"noise": fit.ball.noise_floor[index], **{key: each[index] for key, each in scores.items()}}
+            name: {"noise": fit.ball.raw_noise[index], **{key: each[index] for key, each in scores.items()}}
             for index, name in enumerate(plant.states)
         },
         "commands": {name: use._asdict() for name, use in zip(plant.commands, fit.commands, strict=True)},
+        "drives": {name: each._asdict() for name, each in zip(plant.commands, fit.drives, strict=False)},
         "warnings": [*_command_warnings(plant, fit), *_model_warnings(plant, fit)],
     }
 
@@ -56,7 +57,17 @@ def fit_text(result: dict[str, Any]) -> str:
     for name, use in result["commands"].items():
         effect = f"{use['gain']:.2f} +- {use['doubt']:.2f}" if use["exercised"] else "never exercised"
         lines.append(f"{name:{width}}  {use['low']:8.3g} to {use['high']:<6.3g}  {effect}")
+    if result["drives"]:
+        lines += ["", "The likeliest of the drives that the logs leave possible:"]
+        lines += [f"{name:{width}}  {_drive_text(each)}" for name, each in result["drives"].items()]
     return "\n".join([*lines, "", *(f"Warning: {warning}" for warning in result["warnings"])])
+
+
+def _drive_text(drive: dict[str, Any]) -> str:
+    return (
+        "{delay:.2g} s late, ramps up at {acceleration:.3g} and down at {deceleration:.3g} per s, "
+        "lags by {lag:.2g} s{more}, tops out at {top_speed:.2g}"
+    ).format(**drive, more=" and overshoots" * drive["overshoots"])
 
 
 def _delay_text(delay: dict[str, Any]) -> str:
@@ -73,9 +84,9 @@ def _command_warnings(plant: Plant, fit: Fit) -> list[str]:
         stop, low, high = plant.stop_command[index], plant.command_low[index], plant.command_high[index]
         if not use.exercised:
             warnings.append(f"the logs never exercised '{name}'. Drive with it varying, and fit again.")
-        elif use.doubt > LARGEST_DOUBT * abs(use.gain):
+        elif not fit.drives and use.doubt > LARGEST_DOUBT * abs(use.gain):
             warnings.append(f"the logs show little of what '{name}' does. Add sudden, large changes of it.")
-        elif not 1 / SURPRISING_GAIN < use.gain < SURPRISING_GAIN:
+        elif not fit.drives and not 1 / SURPRISING_GAIN < use.gain < SURPRISING_GAIN:
             warnings.append(
                 f"'{name}' has {use.gain:.2g} times the effect that the plant's model gives it. Check the "
                 "logs' units and plant.parameters."
@@ -101,7 +112,7 @@ def _model_warnings(plant: Plant, fit: Fit) -> list[str]:
     if (slowest := max(each.period for each in fit.logs)) > 1.45 * plant.dt:
         warnings.append(f"states come every {slowest:.3g} s; a plant.dt near that would fit them better.")
     for index, name in enumerate(plant.states):
-        if scores.error[index] > 1.2 * max(scores.nominal_error[index], fit.ball.noise_floor[index]):
+        if scores.error[index] > 1.2 * max(scores.nominal_error[index], fit.ball.raw_noise[index]):
             warnings.append(
                 f"the fit predicts '{name}' worse than the nominal model. Log more varied driving."
             )

@@ -1,6 +1,6 @@
 """The filter and the estimator in one object, with no ROS."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,30 +8,30 @@ import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
+from safelin_ros.estimation.readings import as_command, as_state
 from safelin_ros.filter.decision import Decision
-from safelin_ros.filter.filter import SafetyFilter
-from safelin_ros.filter.observer import Observer
+from safelin_ros.filter.in_process import InProcessEstimator
 from safelin_ros.learning.ball import Ball
-from safelin_ros.learning.estimator import Estimator
 from safelin_ros.learning.model_file import save_model
 from safelin_ros.scenario import Scenario
 from safelin_ros.world.sweep import Sweep
+
+LONGEST_FORECAST = 10_000  # ticks
 
 
 class SafetyLayer:
     """Call `step` once per `dt`, send the command, and call `observe` with the state that followed.
 
-    It keeps no clock: noticing that states or scans have stopped is up to the loop that calls it.
+    It counts time in ticks: noticing that states or scans have stopped is up to the loop that calls it.
     """
 
     def __init__(self, scenario: Scenario, ball: Ball | None = None) -> None:
         self.scenario, self.plant = scenario, scenario.plant
-        self.estimator = Estimator(scenario.dynamics, ball or scenario.ball())
-        self.condition = scenario.condition(self.estimator.ball)
-        self.filter = SafetyFilter(self.condition)
-        self.observer = Observer(self.filter)
-        self._sensed = [barrier for barrier in self.condition.barriers if barrier.sensed]
-        self.reset()
+        self.core = scenario.core(ball or scenario.ball(), timeouts=False)
+        self._learning = InProcessEstimator(self.core)
+        self._ticks = 0
+        self._stepped = False  # a command has gone out for this tick
+        self._newest: list[float] | None = None  # the state that this tick is at
 
     @classmethod
     def load(
@@ -43,20 +43,37 @@ class SafetyLayer:
 
     @property
     def ball(self) -> Ball:
-        return self.condition.model.ball
+        return self._learning.estimator.ball
 
     def step(self, state: Any, nominal_command: Any) -> Decision:
         """The safe command nearest to the nominal one. Arrays are in the plant's order."""
-        if self._blind:
-            return self.filter.stop(self._blind)
-        return self.filter.step(state, nominal_command)
+        core, names = self.core, self.plant.states
+        if self._stepped:  # nobody observed the last tick
+            self._ticks, self._newest = self._ticks + 1, None
+        self._stepped = True
+        array = as_state(state, len(names))
+        if array is None:
+            return core.refuse(
+                self._now, f"the state is not {len(names)} finite numbers ({', '.join(names)})"
+            )
+        self._go_to(array)
+        core.on_nominal(self._now, nominal_command)
+        return core.decide(self._now)
 
     def observe(self, state: Any, command: Any, next_state: Any) -> None:
-        """Learn from one step. `command` is the one sent at `state`; a delay is allowed for here."""
-        transition = self.observer.observe(state, command, next_state)
-        if transition is not None:
-            self.estimator.add(transition)
-            self.observer.accept(self.estimator.ball)
+        """Learn from one step. `command` counts as sent at `state`; a delay is allowed for here."""
+        core, n = self.core, len(self.plant.states)
+        before, after = as_state(state, n), as_state(next_state, n)
+        if before is not None:
+            self._go_to(before)
+        core.sent(self._now, command)
+        self._ticks, self._stepped, self._newest = self._ticks + 1, False, None
+        if after is None:
+            return
+        follows = before is not None and as_command(command, len(self.plant.commands)) is not None
+        self._newest = after.tolist()
+        if core.read(self._now, self._now, after, follows):
+            self._learning.learn()
 
     def sense(
         self,
@@ -68,30 +85,71 @@ class SafetyLayer:
         range_max: float = np.inf,
     ) -> None:
         """Give the `scan` barriers a lidar sweep that was taken at `state`."""
-        sweep = Sweep(0.0, np.asarray(ranges, dtype=float), angle_min, angle_increment, range_min, range_max)
-        for barrier in self._sensed:
-            barrier.follow(sweep.stamp, np.asarray(state, dtype=float))
-        self._blind = next(filter(None, [barrier.sense(sweep, None) for barrier in self._sensed]), None)
+        core, taken_at = self.core, self._checked("state", state, self.plant.states, 1)
+        sweep = Sweep(
+            self._now, np.asarray(ranges, dtype=float), angle_min, angle_increment, range_min, range_max
+        )
+        for barrier in core.sensed:
+            barrier.follow(sweep.stamp, taken_at)
+        core.on_scan(self._now, sweep)
+        if core.state is not None and not self._stepped:  # the sweep may be older than that
+            for barrier in core.sensed:
+                barrier.follow(sweep.stamp, core.state)
 
     def predict(self, state: Any, command: Any, confidence: float = 0.99) -> tuple[Array, Array]:
         """The mean next state if `command` acts, and per state a half width that holds with `confidence`."""
-        state, command = np.asarray(state, dtype=float), np.atleast_1d(np.asarray(command, dtype=float))
-        for name, array, names in (
-            ("state", state, self.plant.states),
-            ("command", command, self.plant.commands),
-        ):
-            if array.shape[-1:] != (len(names),):
-                raise InputError(f"the {name} has shape {array.shape}; it should hold {', '.join(names)}")
-        if not 0 < confidence < 1:
-            raise InputError(f"confidence must be between 0 and 1, not {confidence}")
-        return self.condition.model.predict(state, command, self.observer.tracker.noise, confidence)
+        state = self._checked("state", state, self.plant.states)
+        command = self._checked("command", np.atleast_1d(command), self.plant.commands)
+        tracker = self.core.tracker
+        return tracker.model.predict(state, command, tracker.reading_noise, _probability(confidence))
+
+    def forecast(self, commands: Any, confidence: float = 0.99) -> tuple[Array, Array]:
+        """The state after each row of `commands`, sent one per `dt` from the newest state on, and half widths
+        that hold along the whole path with `confidence`. Each is `(len(commands), n)`."""
+        commands = self._checked("list of commands", commands, self.plant.commands, 2)
+        if not 0 < len(commands) <= LONGEST_FORECAST:
+            raise InputError(f"forecast takes 1 to {LONGEST_FORECAST} commands, not {len(commands)}")
+        if self.core.state is None:
+            raise InputError("forecast starts from the newest state: call step or observe first")
+        commands = np.clip(commands, self.plant.command_low, self.plant.command_high)
+        return self.core.tracker.forecast(commands, _probability(confidence))
 
     def reset(self) -> None:
-        """A new episode. What was learned stays."""
-        self.filter.reset()
-        self.observer.reset()
-        self._blind = "waiting for the first scan" if self._sensed else None
+        """A new episode, from rest. What was learned stays; the estimate and the obstacles do not."""
+        self.core.reset()
+        self._ticks, self._stepped, self._newest = self._ticks + 1, False, None
 
     def save(self, path: str | Path) -> None:
         """Write what has been learned as a model file."""
         save_model(path, self.scenario.dynamics, self.ball)
+
+    @property
+    def _now(self) -> float:
+        return self._ticks * self.plant.dt
+
+    def _go_to(self, state: Array) -> None:
+        if (values := state.tolist()) != self._newest:
+            self._newest = values
+            self.core.read(self._now, self._now, state, follows=False)
+
+    @staticmethod
+    def _checked(name: str, values: Any, names: Sequence[str], dimensions: int | None = None) -> Array:
+        """With `dimensions`, it must have just so many, and be finite."""
+        try:
+            array = np.asarray(values, dtype=float)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"the {name} is not an array of numbers; it should hold {', '.join(names)}"
+            ) from None
+        if array.shape[-1:] != (len(names),) or dimensions not in (None, array.ndim):
+            rows = " in each row" * (dimensions == 2)
+            raise InputError(f"the {name} has shape {array.shape}; it should hold {', '.join(names)}{rows}")
+        if dimensions == 2 and not np.isfinite(array).all():
+            raise InputError(f"the {name} holds NaN or infinity")
+        return array
+
+
+def _probability(confidence: float) -> float:
+    if not 0 < confidence < 1:
+        raise InputError(f"confidence must be between 0 and 1, not {confidence}")
+    return confidence

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from safelin_ros.arrays import Array
+from safelin_ros.learning.bank import Bank
 from safelin_ros.learning.dynamics import REGULARIZER, STARTING_NOISE, Dynamics
 from safelin_ros.learning.regression import Regression
 
@@ -25,6 +26,8 @@ class Ball:
     epoch: int = 0  # how many changes of the plant have been seen
     samples: int = 0  # ever learned from; a change does not lower it
     delay: float | None = None  # the command delay that a fit measured [s]
+    reading_noise: Array | None = None  # (n,): as `noise_floor`, but from one raw reading to the next
+    bank: Bank | None = None  # of a built-in drive
 
     @classmethod
     def prior(cls, dynamics: Dynamics, regularizer: float = REGULARIZER) -> "Ball":
@@ -38,6 +41,15 @@ class Ball:
         """Orders the balls of one run: later ones compare greater."""
         return self.epoch, self.samples
 
+    @property
+    def raw_noise(self) -> Array:
+        """The least noise from one reading to the next, `(n,)`."""
+        return self.noise_floor if self.reading_noise is None else self.reading_noise
+
+    @property
+    def is_young(self) -> bool:
+        return max(self.samples, self.current.count) <= SAMPLES_TO_TRUST_NOISE
+
     def with_sample(self, dynamics: Dynamics, state: Array, command: Array, next_state: Array) -> "Ball":
         features, target = dynamics.features(state, command), dynamics.residual(state, command, next_state)
         if dynamics.plant.velocity_commanded:
@@ -45,7 +57,7 @@ class Ball:
                 dynamics, self.current, (state, command, next_state), features, target
             )
         current = self.current.with_sample(dynamics.groups, features, target)
-        return Ball(current, self.initial, self.noise_floor, self.epoch, self.samples + 1, self.delay)
+        return replace(self, current=current, samples=self.samples + 1)
 
     def with_samples(self, dynamics: Dynamics, states: Array, commands: Array, next_states: Array) -> "Ball":
         current = self.current
@@ -97,8 +109,14 @@ class Ball:
         return replace(self, initial=self.current, noise_floor=floor, delay=delay)
 
     def after_change(self, epoch: int) -> "Ball":
-        """Keep the estimate, but let new data overrule it quickly. A full reset would drop a pendulum."""
+        """Keep the estimate, but let new data overrule it quickly. A full reset would drop a pendulum.
+
+        A ball that has hardly begun is emptied: a few wrong samples can put its centre anywhere.
+        """
         current = self.current.shrunk(SAMPLES_KEPT_AFTER_CHANGE)
+        if self.is_young:
+            groups, size = current.root.shape[:2]
+            current = Regression.empty(len(current.weights), groups, size, current.regularizer)
         return replace(self, current=current, initial=None, epoch=epoch)
 
 

@@ -33,6 +33,7 @@ class Dynamics:
         self.authority = self._authority(effects.sum(axis=0))
         self.norm_bound = self.settings.prior_scale * self.authority
         self.least_noise = LEAST_NOISE * self.authority
+        self.largest_change = self.authority + plant.dt * plant.state_scale
         self.positions = np.abs(plant.rate(self._states)).max(axis=0) > 0
 
     def residual(self, state: Array, command: Array, next_state: Array) -> Array:
@@ -63,11 +64,37 @@ class Dynamics:
         ends = 0.3 * self.features(states, commands) + 0.7 * self.features(states, commands[::-1])
         return bool(np.allclose(ends, self.features(states, 0.3 * commands + 0.7 * commands[::-1])))
 
+    @cached_property
+    def kept(self) -> Array:
+        """The share of a change in each state that is left a step later, `(n,)`."""
+        plant, steps = self.plant, 1e-4 * self.plant.state_scale
+        states = self._states[:, None] + np.vstack([np.zeros(len(steps)), np.diag(steps)])
+        stepped = plant.step(states, self._commands[:, None].repeat(states.shape[1], axis=1))
+        return np.median(plant.difference(stepped[:, 1:], stepped[:, :1]), axis=0).diagonal() / steps
+
+    @cached_property
+    def feeds(self) -> Array:
+        """The largest slope of each position's rate, in the columns, against each state, `(n, n)`."""
+        steps = 1e-4 * self.plant.state_scale
+        rises = (
+            self.plant.rate(self._states[:, None] + np.diag(steps)) - self.plant.rate(self._states)[:, None]
+        )
+        return np.abs(rises).max(axis=0) / steps[:, None]
+
+    @cached_property
+    def lead(self) -> Array:
+        """The share of a change in its rate that reaches each position within the same step, `(n,)`."""
+        plant = self.plant
+        ours, theirs = (plant.step(self._states, each) for each in (self._commands, self._commands[::-1]))
+        rates = plant.dt * (plant.rate(ours) - plant.rate(theirs))
+        return (plant.difference(ours, theirs) * rates).sum(axis=0) / ((rates * rates).sum(axis=0) + 1e-300)
+
     def _command_effects(self) -> Array:
         """The change that each full command makes alone, `(samples, m, n)`."""
         plant = self.plant
-        full = np.where(plant.command_high >= -plant.command_low, plant.command_high, plant.command_low)
-        commands = np.vstack([plant.stop_command, plant.stop_command + np.diag(full - plant.stop_command)])
+        commands = np.vstack(
+            [plant.stop_command, plant.stop_command + np.diag(plant.full_command - plant.stop_command)]
+        )
         states = np.repeat(self._states[:, None], len(commands), axis=1)
         stepped = plant.step(states, np.tile(commands, (len(states), 1, 1)))
         return stepped[:, 1:] - stepped[:, :1]

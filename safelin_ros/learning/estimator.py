@@ -1,8 +1,24 @@
-"""The online estimator: transitions in, balls out."""
+"""The online estimator: lessons in, balls out."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
+from safelin_ros.arrays import Array
 from safelin_ros.learning.ball import Ball
+from safelin_ros.learning.bank import Evidence
 from safelin_ros.learning.dynamics import Dynamics
-from safelin_ros.learning.pairing import Transition
+
+
+class Transition(NamedTuple):
+    """One step of `dt` between two estimates of the state, with the command that really acted."""
+
+    state: Array
+    command: Array
+    next_state: Array
+    epoch: int = 0
+
+
+Lesson = Transition | Evidence
 
 
 class Estimator:
@@ -12,14 +28,16 @@ class Estimator:
         self.dynamics = dynamics
         self.ball = ball or Ball.prior(dynamics)
 
-    def add(self, transition: Transition) -> None:
-        """Learn from `transition`, unless it predates the last change of the plant."""
-        if transition.epoch > self.ball.epoch:
-            self.ball = self.ball.after_change(transition.epoch)
-        if transition.epoch == self.ball.epoch:
-            self.ball = self.ball.with_sample(
-                self.dynamics, transition.state, transition.command, transition.next_state
-            )
+    def add(self, lesson: Lesson) -> None:
+        """Learn from `lesson`, unless it predates the last change of the plant."""
+        if isinstance(lesson, Evidence):
+            bank = self.ball.bank
+            self.ball = replace(self.ball, bank=lesson.added if bank is None else bank.plus(lesson))
+            return
+        if lesson.epoch > self.ball.epoch:
+            self.ball = self.ball.after_change(lesson.epoch)
+        if lesson.epoch == self.ball.epoch:
+            self.ball = self.ball.with_sample(self.dynamics, lesson.state, lesson.command, lesson.next_state)
 
     def adopt(self, ball: Ball) -> None:
         """Carry on from the filter's ball if that is ahead, as it is after the estimator restarts."""

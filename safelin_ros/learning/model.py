@@ -6,9 +6,11 @@ import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.learning.ball import Ball
-from safelin_ros.learning.confidence import ConfidenceSet
+from safelin_ros.learning.confidence import ConfidenceSet, PaperConfidenceSet
 from safelin_ros.learning.dynamics import Dynamics
 from safelin_ros.learning.response import Response
+
+_ONE = np.ones(1)
 
 
 class LearnedModel:
@@ -32,7 +34,33 @@ class LearnedModel:
         self._readout = np.zeros((features.group_count, features.size, n + len(owner)))
         self._basis = self._raw_basis() if features.linear else None
         self._folded: Array | None = None
+        self._drawn: Array | None = None
         self.set_ball(ball)
+
+    @property
+    def stated_delay(self) -> int:
+        """The ball's command delay, or else the scenario's [steps]."""
+        plant = self.dynamics.plant
+        return round(
+            (plant.settings.command_delay if self.ball.delay is None else self.ball.delay) / plant.dt
+        )
+
+    def accept(self, ball: Ball) -> bool:
+        """Use `ball` from now on, unless it is older than the one in use."""
+        if ball.age < self.ball.age:
+            return False
+        self.set_ball(ball)
+        if self._drawn is not None and self.confidence.contains(self._drawn):
+            self.set_ball(ball, self._drawn)
+        else:
+            self._drawn = None  # the data have ruled it out, so the centre takes over
+        return True
+
+    def adopt(self, weights: Array | None) -> None:
+        """Under `rule: paper`, predict with the planner's `W` while it stays in the ball (Eq. 17)."""
+        if self._kind is PaperConfidenceSet:
+            self._drawn = weights if getattr(weights, "shape", None) == self.weights.shape else None
+            self.accept(self.ball)
 
     def set_ball(self, ball: Ball, weights: Array | None = None) -> None:
         """Use `ball`, and predict with `weights` in place of its centre if they are given."""
@@ -55,16 +83,15 @@ class LearnedModel:
 
     def evaluate(self, points: Array) -> tuple[Array, Array]:
         """`f + W phi - x` and `|phi|^2_(Sigma^-1)`, each `(..., n)`."""
-        if self._folded is None:
-            return self.evaluate_raw(*self.raw(points))
-        return self._split(points.dot(self._folded))
-
-    def evaluate_raw(self, change: Array, features: Array) -> tuple[Array, Array]:
-        """The same, from what `raw` gave."""
-        return self._split(self._read(change, features))
-
-    def _split(self, outputs: Array) -> tuple[Array, Array]:
+        outputs = self._read(*self._raw(points)) if self._folded is None else points.dot(self._folded)
         return outputs[..., : self._n], (outputs * outputs).dot(self._by_state)
+
+    def drift(self, state: Array, command: Array) -> Array:
+        """How much faster each position moves than the plant's `rate` says, as in a current, `(n,)`."""
+        dynamics, plant = self.dynamics, self.dynamics.plant
+        change = self.evaluate(np.concatenate([state, command, _ONE]))[0]
+        before, after = plant.rate(state), plant.rate(state + change)
+        return (change / plant.dt - before - dynamics.lead * (after - before)) * dynamics.positions
 
     def predict(self, state: Array, command: Array, noise: Array, confidence: float) -> tuple[Array, Array]:
         """The mean next state, and the half width around it that holds with `confidence`, per state."""
@@ -72,16 +99,16 @@ class LearnedModel:
         quantile = math.sqrt(2 * math.log(2 / (1 - confidence)))
         return state + change, self.confidence.radius(noise) * np.sqrt(novelty) + quantile * noise
 
-    def raw(self, points: Array) -> tuple[Array, Array]:
+    def _raw(self, points: Array) -> tuple[Array, Array]:
         """`f - x` and `phi`."""
         state, command = points[..., : self._n], points[..., self._n : -1]
         plant = self.dynamics.plant
         return plant.difference(plant.step(state, command), state), self.dynamics.features(state, command)
 
     def _raw_basis(self) -> tuple[Array, Array]:
-        """The coefficients of an affine `raw`, read off the plant's own equations."""
+        """The coefficients of an affine `_raw`, read off the plant's own equations."""
         unit = 2.0**-4  # small enough that no angle wraps
-        change, features = self.raw(unit * np.eye(self.point_size))
+        change, features = self._raw(unit * np.eye(self.point_size))
         for array in (change, features):
             array[:-1] = (array[:-1] - array[-1]) / unit
         return change, features

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
 from safelin_ros.learning.ball import Ball
+from safelin_ros.learning.bank import MOST_STRETCH, Bank, family_of
 from safelin_ros.learning.dynamics import Dynamics
 from safelin_ros.learning.regression import Regression
 from safelin_ros.plants import Plant
@@ -18,7 +20,7 @@ from safelin_ros.settings import options_of
 from safelin_ros.storage import load_arrays, save_arrays
 
 KIND = "safelin model"
-VERSION = 1
+VERSION = 2
 _PARTS = ("weights", "root", "information", "squares", "count", "regularizer")
 
 
@@ -47,12 +49,43 @@ def identity(dynamics: Dynamics) -> str:
     return hashlib.sha256(json.dumps(describe(dynamics), sort_keys=True).encode()).hexdigest()[:12]
 
 
+def bank_to_arrays(bank: Bank) -> dict[str, Array]:
+    return {f"bank_{name}": np.asarray(value, dtype=float) for name, value in vars(bank).items()}
+
+
+def bank_from_arrays(plant: Plant, arrays: Mapping[str, Array]) -> Bank:
+    if not plant.drive_family:
+        raise InputError(f"the ball holds candidate drives, which a {type(plant).__name__} has not")
+    take, m = partial(take_array, arrays), len(plant.commands)
+    return Bank(
+        take("bank_sums", m, len(family_of(plant).cells)),
+        take("bank_least", m),
+        take("bank_seconds", m),
+        take("bank_stretch", m, least=1.0, most=MOST_STRETCH),
+        float(take("bank_shift", most=1e4)),
+        int(take("bank_updates")),
+    )
+
+
+def take_array(
+    arrays: Mapping[str, Array], name: str, *shape: int, least: float = 0.0, most: float = 1e18
+) -> Array:
+    array = arrays.get(name)
+    if array is None or array.shape != shape or array.dtype.kind != "f":
+        raise InputError(f"the ball's '{name}' is missing or is not numbers of shape {shape}")
+    if not least <= array.min() <= array.max() <= most:
+        raise InputError(f"the ball's '{name}' holds impossible values")
+    return array
+
+
 def ball_to_arrays(ball: Ball) -> dict[str, Array]:
     arrays = {
         "epoch": ball.epoch,
         "samples": ball.samples,
         "noise_floor": ball.noise_floor,
         "delay": ball.delay,
+        "reading_noise": ball.reading_noise,
+        **(bank_to_arrays(ball.bank) if ball.bank else {}),
     }
     for prefix, data in (("", ball.current), ("initial_", ball.initial)):
         arrays |= {prefix + part: getattr(data, part, None) for part in _PARTS}
@@ -62,14 +95,7 @@ def ball_to_arrays(ball: Ball) -> dict[str, Array]:
 def ball_from_arrays(dynamics: Dynamics, arrays: Mapping[str, Array]) -> Ball:
     """The inverse of `ball_to_arrays`. Raises InputError unless the arrays make a sound ball."""
     n, groups, size = len(dynamics.groups), dynamics.features.group_count, dynamics.features.size
-
-    def take(name: str, *shape: int, least: float = 0.0) -> Array:
-        array = arrays.get(name)
-        if array is None or array.shape != shape or array.dtype.kind != "f":
-            raise InputError(f"the ball's '{name}' is missing or is not numbers of shape {shape}")
-        if not ((array >= least) & (array < 1e18)).all():
-            raise InputError(f"the ball's '{name}' holds impossible values")
-        return array
+    take = partial(take_array, arrays)
 
     def regression(prefix: str) -> Regression:
         root = take(prefix + "root", groups, size, size, least=-1e18)
@@ -91,6 +117,8 @@ def ball_from_arrays(dynamics: Dynamics, arrays: Mapping[str, Array]) -> Ball:
         int(take("epoch")),
         int(take("samples")),
         float(take("delay")) if "delay" in arrays else None,
+        np.maximum(take("reading_noise", n), dynamics.least_noise) if "reading_noise" in arrays else None,
+        bank_from_arrays(dynamics.plant, arrays) if "bank_sums" in arrays else None,
     )
 
 

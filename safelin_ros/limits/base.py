@@ -1,24 +1,25 @@
 """The base classes of every barrier."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
-from safelin_ros.learning.model import LearnedModel
 from safelin_ros.limits.shape import Shape
 from safelin_ros.plants import Plant
 from safelin_ros.plants.validation import trial_points, try_batched, unbraked_states
 from safelin_ros.settings import configure
 from safelin_ros.world.sweep import Mount, Sweep
 
+Stopping = Callable[[], tuple[float, float]]  # the lag within which the robot stops, and the wait before [s]
+
 
 class Barrier:
     """Limits `h(x) >= 0`. A subclass declares its options as annotated attributes and writes `value`.
 
-    A limit on a position needs nothing more: the filter adds the look-ahead from the plant's `rate`.
+    A limit on a position needs nothing more: the filter works out when to brake for it.
     """
 
     axes: slice = slice(None)  # the states that `gradient` covers
@@ -36,6 +37,11 @@ class Barrier:
             self._check_shapes()
         except InputError as error:
             raise InputError(f"barriers.{name}: {error}") from error
+
+    @property
+    def stand_off(self) -> float:
+        """How much of `value` is a margin, so that only beyond it is the limit really crossed."""
+        return 0.0
 
     def prepare(self) -> None:
         """Precompute from the options. Raise InputError if they make no sense."""
@@ -64,16 +70,12 @@ class Barrier:
         """What to draw for it."""
         return []
 
-    def own_rows(self, lookahead: float) -> Any:
-        """Its own form of the condition, as `Rows`, where the general ones are too slow or simple."""
-        return None
-
-    def command_limits(self, state: Array, lookahead: float, late: float) -> tuple[list[float], list[float]]:
-        """For a sensed barrier: `(low, high)` around the stop command, which can next change in `late` s."""
+    def command_limits(self, state: Array, stopping: Stopping) -> tuple[list[float], list[float]]:
+        """For a sensed barrier: `(low, high)` around the stop command."""
         return self.plant.command_low.tolist(), self.plant.command_high.tolist()
 
-    def follow_model(self, model: LearnedModel) -> None:
-        """Called with every new ball, and after `own_rows`, for rows that depend on what was learned."""
+    def forget(self) -> None:
+        """A new episode, for a sensed barrier: what it has seen is no longer there."""
 
     def follow(self, stamp: float, state: Array) -> None:
         """Called with every valid state, for a barrier that must place its sensor's readings."""

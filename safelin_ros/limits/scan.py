@@ -8,6 +8,7 @@ from pydantic import Field
 
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
+from safelin_ros.limits.base import Stopping
 from safelin_ros.limits.circles import Discs
 from safelin_ros.limits.shape import Shape
 from safelin_ros.settings import NonNegative, Positive, about
@@ -27,6 +28,7 @@ class Scan(Discs):
 
     sensed = True
     count = SECTORS
+    _placed = False  # a scan has been placed in the odometry's frame
 
     robot_radius: Annotated[
         Positive, about("Of a circle about the turning centre that holds the whole robot [m].")
@@ -70,15 +72,22 @@ class Scan(Discs):
         self._indices = [plant.index(name) for name in STATES]
         self._trail, self._obstacles = Trail(*plant.command_scale.tolist()), Obstacles(self.memory)
         self._radii = np.full(SECTORS, self.robot_radius + self.clearance)
-        self.set_discs(np.full((2, SECTORS), 1e3 * FARTHEST), self._radii)
-        self._placed = self._sees_ahead = self._sees_behind = False
+        self._forget_obstacles()
+        self._sees_ahead = self._sees_behind = False
         self._wary = 0  # scans for which something that came nearer by itself forbids creeping
         self._scan_stamp, self._usual_age = math.nan, USUAL_PERIOD
 
+    @property
+    def stand_off(self) -> float:
+        return self.clearance
+
     def follow(self, stamp: float, state: Array) -> None:
         if not self._trail.add(Motion(stamp, *state[self._indices].tolist())):
-            self._obstacles.forget()
-            self._placed = False
+            self._forget_obstacles()
+
+    def forget(self) -> None:
+        self._trail.readings.clear()
+        self._forget_obstacles()
 
     def sense(self, sweep: Sweep, mount: Mount | None) -> str | None:
         mount = mount or self.mount
@@ -104,18 +113,23 @@ class Scan(Discs):
         self._scan_stamp, self._placed = sweep.stamp, True
         return None
 
-    def command_limits(self, state: Array, lookahead: float, late: float) -> tuple[list[float], list[float]]:
+    def command_limits(self, state: Array, stopping: Stopping) -> tuple[list[float], list[float]]:
         if not self._placed:
             return [0.0, 0.0], [0.0, 0.0]
         linear = angular = math.inf
         if self.obstacle_speed:
-            linear, angular = self._speeds_among_people(state, lookahead, late)
+            linear, angular = self._speeds_among_people(state, *stopping())
         back, ahead = linear if self._sees_behind else 0.0, linear if self._sees_ahead else 0.0
         return [0.0 - back, 0.0 - angular], [ahead, angular]
 
     def shapes(self, state: Array) -> list[Shape]:
         robot = Shape("discs", np.array([[*state[self.axes], 0.0]]), self.robot_radius + self.clearance)
         return [robot, Shape("spheres", np.pad(self._obstacles.points.T, ((0, 0), (0, 1))), 0.015)]
+
+    def _forget_obstacles(self) -> None:
+        self._obstacles.forget()
+        self.set_discs(np.full((2, SECTORS), 1e3 * FARTHEST), self._radii)
+        self._placed = False
 
     def _speeds_among_people(self, state: Array, lookahead: float, late: float) -> tuple[float, float]:
         """The largest commands after which the robot and its rim can still come to rest in time."""

@@ -6,11 +6,9 @@ import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
-from safelin_ros.learning.model import LearnedModel
 from safelin_ros.limits.base import Barrier
 from safelin_ros.limits.shape import Shape
 from safelin_ros.limits.workspace_kinematics import Kinematics
-from safelin_ros.limits.workspace_rows import WorkspaceRows
 from safelin_ros.plants.joint_group import JointGroup
 from safelin_ros.settings import NonNegative, about
 
@@ -81,19 +79,6 @@ class Workspace(Barrier):
             twists @ np.concatenate([normals, moments], axis=1) * self._carries
         )
         return gaps.reshape(*leading, -1), slopes.reshape(*leading, self._joints, -1)
-
-    def own_rows(self, lookahead: float) -> WorkspaceRows:
-        self._rows = WorkspaceRows(self, lookahead, self.plant.dt * np.ones(self._joints))
-        return self._rows
-
-    def follow_model(self, model: LearnedModel) -> None:
-        """Read each joint's lag off the share of its speed that it loses in one step of coasting."""
-        plant, joints = self.plant, self._joints
-        states = np.zeros((2, 2 * joints))
-        states[1, joints:] = plant.command_scale
-        still, coasting = model.evaluate(model.points(states, np.zeros(joints)))[0][:, joints:]
-        lost = np.clip((still - coasting) / plant.command_scale, 1e-9, 1.0)
-        self._rows.set_lags(plant.dt * (1 / lost - 0.5))
 
     def shapes(self, state: Array) -> list[Shape]:
         centres = self._kinematics.place(state[None, self.axes])[0][0].T

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from safelin_ros.filter.core import Event
+from safelin_ros.filter.decision import Event
 
 EVENT_SUFFIX = ": last event"
 RUN_COMPLETE = "the run is complete"  # the simulator's last word

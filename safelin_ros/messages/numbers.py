@@ -10,7 +10,7 @@ from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
 from safelin_ros.filter.decision import Status
 from safelin_ros.learning.confidence import ConfidenceSet
-from safelin_ros.learning.pairing import Transition
+from safelin_ros.learning.estimator import Transition
 from safelin_ros.messages.fields import doubles, read_stamp, write_time
 from safelin_ros.plants import Plant
 

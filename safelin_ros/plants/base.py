@@ -31,6 +31,11 @@ class Plant:
     velocity_commanded: bool = False  # the stop command brings it to rest
     linear: bool = False  # `step` and `features` are affine in state and command together
 
+    @property
+    def drive_family(self) -> str:
+        """The candidate drives that stand for it, in `learning.bank`. Empty where `step` must be believed."""
+        return ""
+
     def __init__(self, settings: PlantSettings, where: str = "plant.parameters") -> None:
         self.settings = settings
         self.dt = settings.dt
@@ -38,6 +43,9 @@ class Plant:
         limits = {**self.prepare(), **settings.command_limits}
         self.command_low, self.command_high = self._command_limits(limits)
         self.command_scale = np.maximum(-self.command_low, self.command_high)
+        self.full_command = np.where(
+            self.command_high < self.command_scale, self.command_low, self.command_high
+        )
         self.command_step = self.dt * self.command_vector(
             settings.command_rate_limits, "plant.command_rate_limits", np.inf
         )
@@ -77,6 +85,10 @@ class Plant:
     def travel_between(self, state: Array, next_state: Array) -> Array:
         """In each velocity's place, how far it took the plant between the states; elsewhere zero."""
         return self.difference(next_state, state) @ self.rate_matrix.T
+
+    def stated_lags(self) -> Array:
+        """For a plant with a `drive_family`: the user's guess at each command's lag [s], `(m,)`."""
+        raise NotImplementedError
 
     def sway(self, state: Array, lookahead: float) -> Array | None:
         """How far a turning robot leaves its straight line within `lookahead` [m], `(...)`."""

@@ -16,7 +16,8 @@ LEAST_LOOKAHEAD = 0.4  # [s]; so that a quick drive also survives latency that n
 class DiffDrive(Plant):
     """State: x, y [m], yaw [rad], speed [m/s], yaw_rate [rad/s]. Command: linear [m/s], angular [rad/s].
 
-    Speed and yaw rate follow their commands with a first-order lag. The pose is in the odometry frame.
+    In `step`, speed and yaw rate follow their commands with a first-order lag.
+    The pose is in the odometry frame.
     """
 
     states = ("x", "y", "yaw", "speed", "yaw_rate")
@@ -27,7 +28,16 @@ class DiffDrive(Plant):
     mobile = True
     velocity_commanded = True
 
-    response_time: Annotated[Positive, about("Lag from command to speed [s].")] = 0.2
+    response_time: Annotated[
+        Positive, about("A hint at the lag from command to speed [s]. The filter learns the real drive.")
+    ] = 0.2
+
+    @property
+    def drive_family(self) -> str:
+        return "wheels" if type(self).step is DiffDrive.step else ""
+
+    def stated_lags(self) -> Array:
+        return np.full(2, self.response_time)
 
     def prepare(self) -> Mapping[str, tuple[float, float]]:
         limits = self.settings.command_limits

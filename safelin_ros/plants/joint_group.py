@@ -28,8 +28,16 @@ class JointGroup(Plant):
     linear = True
 
     response_time: Annotated[
-        Positive | dict[str, Positive], about("Lag from command to velocity [s], for all joints or by name.")
+        Positive | dict[str, Positive],
+        about("A hint at the lag from command to velocity [s], for all joints or by name."),
     ] = USUAL_RESPONSE_TIME
+
+    @property
+    def drive_family(self) -> str:
+        return "joints" if type(self).step is JointGroup.step else ""
+
+    def stated_lags(self) -> Array:
+        return self._lags
 
     def prepare(self) -> Mapping[str, tuple[float, float]]:
         self.joints = self.commands = names = tuple(self.settings.joints)

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from rosbags.interfaces import Nodetype
 
-from safelin_ros.filter.core import Event
-from safelin_ros.filter.decision import Status
+from safelin_ros.filter.decision import Event, Status
 from safelin_ros.messages.command import command_format
 from safelin_ros.messages.events import EVENT_SUFFIX, event_values
 from safelin_ros.messages.fields import write_time

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from safelin_ros.errors import InputError, unknown_name
-from safelin_ros.filter.core import Event
-from safelin_ros.filter.decision import Status
+from safelin_ros.filter.decision import Event, Status
 from safelin_ros.messages.events import read_events
 from safelin_ros.messages.numbers import STATUSES
 from safelin_ros.recording.columns import Columns

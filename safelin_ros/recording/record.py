@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from safelin_ros.arrays import Array
-from safelin_ros.filter.core import Event, Supervisor
-from safelin_ros.filter.decision import Status
-from safelin_ros.filter.filter import as_command
+from safelin_ros.estimation.readings import as_command
+from safelin_ros.filter.core import Core
+from safelin_ros.filter.decision import Event, Status
 from safelin_ros.recording.outline import Outline
 from safelin_ros.scenario import Scenario
 
@@ -35,19 +35,15 @@ class Sample(NamedTuple):
         time: float,
         state: Array,
         clearances: Mapping[str, float],
-        supervisor: Supervisor,
+        core: Core,
         seconds: float,
         detail: bool = True,
     ) -> "Sample":
-        decision, condition, size = supervisor.decision, supervisor.condition, len(supervisor.plant.commands)
+        decision, size = core.decision, len(core.plant.commands)
         margins, width = {}, math.nan
-        if detail and supervisor.state is not None:
-            standing = condition.standing(supervisor.state, decision.command)
-            margins, width = (
-                {name: each.margin for name, each in standing.items()},
-                condition.model.confidence.width,
-            )
-        nominal = as_command(supervisor.nominal, size) or [math.nan] * size
+        if detail and core.state is not None:
+            margins, width = core.margins(), core.tracker.model.confidence.width
+        nominal = as_command(core.nominal, size) or [math.nan] * size
         return cls(
             time,
             state,

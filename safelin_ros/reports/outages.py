@@ -8,7 +8,7 @@ from safelin_ros.arrays import Array
 from safelin_ros.filter.decision import Status
 from safelin_ros.recording.record import Record
 
-STALE_STATE = "no new state"  # how the supervisor's reason for such a stop begins
+STALE_STATE = "no new state"  # how the core's reason for such a stop begins
 LEAST_STEPS = 8  # the simulator's stamps skip a few steps at a reset
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from safelin_ros.filter.core import Event
+from safelin_ros.filter.decision import Event
 from safelin_ros.recording.record import Record
 from safelin_ros.reports import charts
 from safelin_ros.reports.drawing import MAX_PANELS, encoded

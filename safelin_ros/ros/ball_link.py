@@ -7,10 +7,10 @@ import numpy as np
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 
 from safelin_ros.errors import InputError
-from safelin_ros.filter.observer import Observer
+from safelin_ros.estimation.tracker import Tracker
 from safelin_ros.learning.ball import Ball
-from safelin_ros.learning.pairing import Transition
-from safelin_ros.messages.ball import Balls
+from safelin_ros.learning.estimator import Lesson, Transition
+from safelin_ros.messages.ball import Balls, Evidences
 from safelin_ros.messages.numbers import Transitions
 from safelin_ros.ros import qos
 from safelin_ros.ros.base import ScenarioNode
@@ -19,13 +19,16 @@ LEAST_SILENCE = 2.0  # [s] without a ball, before that is worth a warning
 
 
 class BallLink:
-    """Sends transitions and takes balls. Whatever comes, or fails to, the last good ball stays in use."""
+    """Sends lessons and takes balls. Whatever comes, or fails to, the last good ball stays in use."""
 
-    def __init__(self, node: ScenarioNode, observer: Observer) -> None:
-        self._observer = observer
+    def __init__(self, node: ScenarioNode, tracker: Tracker) -> None:
+        self._tracker, self._monitors = tracker, node.scenario.settings.safety.monitor_only
         self._transitions, self._balls = Transitions(node.plant), Balls(node.scenario.dynamics)
         self._transition_out, self._transition = node.outlet(Transitions.type, "transition", qos.EVERY)
         self._ball_out, self._ball = node.outlet(Balls.type, "filter_ball", qos.LATCHED)
+        self._evidences = Evidences(node.scenario.dynamics)
+        if node.scenario.brakes:
+            self._evidence_out, self._evidence = node.outlet(Evidences.type, "evidence", qos.EVERY)
         self._patience = max(LEAST_SILENCE, 5 / node.scenario.settings.learning.ball_rate)
         self._sequence, self._heard, self._refusal = 0, time.monotonic(), ""
         self._offered: Ball | None = None
@@ -39,10 +42,14 @@ class BallLink:
         problem = self._refusal or ("the estimator is silent" if silent else "")
         return problem and f"{problem}; keeping the last good ball"
 
-    def send(self, stamp: float, transition: Transition) -> None:
-        self._transitions.write(self._transition, stamp, self._sequence, transition)
-        self._transition_out.publish(self._transition)
-        self._sequence += 1
+    def send(self, stamp: float, lesson: Lesson) -> None:
+        if isinstance(lesson, Transition):
+            self._transitions.write(self._transition, stamp, self._sequence, lesson)
+            self._transition_out.publish(self._transition)
+            self._sequence += 1
+        else:
+            self._evidences.write(self._evidence, lesson, MultiArrayDimension)
+            self._evidence_out.publish(self._evidence)
 
     def read(self, message: Any) -> Ball | None:
         try:
@@ -56,18 +63,18 @@ class BallLink:
     def adopt_drawn_model(self) -> None:
         """The paper's rule filters with the `W` that the planner drew."""
         for message in self._drawn:
-            weights = self._observer.model.weights
+            weights = self._tracker.model.weights
             if len(message.data) == weights.size:
-                self._observer.adopt(np.reshape(message.data, weights.shape))
+                self._tracker.model.adopt(np.reshape(message.data, weights.shape))
 
     def use(self, ball: Ball | None) -> None:
         """Filter with `ball`. If ours is ahead, the estimator has restarted, and is offered ours."""
-        own = self._observer.model.ball
-        if ball is None or ball.age == own.age or self._observer.accept(ball):
+        own = self._tracker.model.ball
+        if ball is None or self._monitors or ball.age == own.age or self._tracker.accept(ball):
             return
         if ball.samples < own.samples:  # otherwise it has only not yet heard of a change
             self._refusal = "the estimator's ball is older than the one in use"
             if own is not self._offered:
-                self._balls.write(self._ball, own, MultiArrayDimension)
+                self._balls.write(self._ball, self._tracker.ball, MultiArrayDimension)
                 self._ball_out.publish(self._ball)
                 self._offered = own

@@ -8,7 +8,7 @@ from rclpy.duration import Duration
 
 from safelin_ros.arrays import Array
 from safelin_ros.messages.command import command_format
-from safelin_ros.plants.command_limits import CommandLimits
+from safelin_ros.plants.drive import drive_of
 from safelin_ros.ros.base import ScenarioNode
 
 RECEIPT_TIME = 2.0  # [s] for which a reliable subscriber that has not acknowledged it is sent more
@@ -22,7 +22,7 @@ class Commander:
         settings = node.scenario.settings
         self.plant, self._clock = node.plant, node.get_clock()
         self.format = command_format(node.plant, settings.ros.command_type)
-        self._limits = CommandLimits(node.plant)
+        self._drive = drive_of(node.plant)
         self.last: Array | None = None
         self.publisher = None
         if not settings.safety.monitor_only:
@@ -42,7 +42,7 @@ class Commander:
     def step_toward_stop(self) -> bool:
         """Send the stop command, or the next step of the ramp to it. Returns whether it has been reached."""
         stop = self.plant.stop_command
-        command = stop if self.last is None else np.array(self._limits.toward_stop(self.last.tolist()))
+        command = stop if self.last is None else np.array(self._drive.toward_stop(self.last.tolist()))
         self.send(command)
         return bool((command == stop).all())
 

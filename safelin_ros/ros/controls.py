@@ -10,58 +10,58 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from std_srvs.srv import SetBool, Trigger
 
 from safelin_ros.errors import InputError
-from safelin_ros.filter.core import Supervisor
+from safelin_ros.filter.core import Core
 from safelin_ros.filter.settings import SafetySettings
 from safelin_ros.ros.base import ScenarioNode
 from safelin_ros.settings import validate
 
 
 class Controls:
-    """`now` reads the supervisor's clock. `act` makes a stop take effect without waiting for a state."""
+    """`now` reads the core's clock. `act` makes a stop take effect without waiting for a state."""
 
     def __init__(
-        self, node: ScenarioNode, supervisor: Supervisor, now: Callable[[], float], act: Callable[[], None]
+        self, node: ScenarioNode, core: Core, now: Callable[[], float], act: Callable[[], None]
     ) -> None:
-        self._node, self._supervisor, self._now, self._act = node, supervisor, now, act
+        self._node, self._core, self._now, self._act = node, core, now, act
         node.create_service(Trigger, "stop", self._stop)
         node.create_service(Trigger, "resume", self._resume)
         # Its own group, so that `stop` is still served while `reset` awaits the simulator.
         waiting = ReentrantCallbackGroup()
         node.create_service(Trigger, "reset", self._reset, callback_group=waiting)
         self._reset_plant: Any = node.create_client(Trigger, "plant_simulator/reset", callback_group=waiting)
-        for barrier in supervisor.barriers:
+        for barrier in core.barriers:
             token = re.sub(r"[^A-Za-z0-9]+", "_", barrier.name)
             token = token if token[:1].isalpha() else f"barrier_{token.lstrip('_')}"
             node.create_service(SetBool, f"mute/{token}", partial(self._mute, barrier.name))
         node.add_on_set_parameters_callback(self._configure)
 
     def _stop(self, _: Any, response: Any) -> Any:
-        self._supervisor.stop()
+        self._core.stop()
         self._act()
         return _answer(response, True, "stopped until resume is called")
 
     def _resume(self, _: Any, response: Any) -> Any:
-        fault = self._supervisor.resume(self._now())
+        fault = self._core.resume(self._now())
         return _answer(response, fault is None, f"still stopped: {fault}" if fault else "resumed")
 
     async def _reset(self, _: Any, response: Any) -> Any:
         if not self._node.scenario.hardware and self._reset_plant.service_is_ready():
             await self._reset_plant.call_async(Trigger.Request())
         if not self._node.lockstep:  # there the simulator says at which step
-            self._supervisor.reset()
+            self._core.reset()
         return _answer(response, True, "a new episode; what was learned stays")
 
     def _mute(self, name: str, request: Any, response: Any) -> Any:
-        supervisor = self._supervisor
+        core = self._core
         if not request.data:
-            if supervisor.muted == name:
-                supervisor.unmute()
+            if core.muted == name:
+                core.unmute()
             return _answer(response, True, f"barrier '{name}' is in force")
         try:
-            supervisor.mute(self._now(), name)
+            core.mute(self._now(), name)
         except InputError as error:
             return _answer(response, False, str(error))
-        return _answer(response, True, supervisor.events[-1].text)
+        return _answer(response, True, core.events[-1].text)
 
     def _configure(self, parameters: list[Any]) -> SetParametersResult:
         changes = {
@@ -72,8 +72,8 @@ class Controls:
                 if type(value) not in (int, float):
                     raise InputError(f"safety.{name}: should be a number (got {value!r})")
             if changes:
-                settings = dict(self._supervisor.settings) | changes
-                self._supervisor.configure(validate(SafetySettings, settings, "safety"))
+                settings = dict(self._core.settings) | changes
+                self._core.configure(validate(SafetySettings, settings, "safety"))
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)

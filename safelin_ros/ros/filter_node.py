@@ -1,4 +1,4 @@
-"""The supervisor on ROS topics. A state's command goes out first; learning and telemetry follow it."""
+"""The core on ROS topics. A state's command goes out first; learning and telemetry follow it."""
 
 import math
 import os
@@ -9,6 +9,7 @@ from typing import Any
 from std_msgs.msg import String
 
 from safelin_ros.filter.decision import Decision
+from safelin_ros.filter.in_process import InProcessEstimator
 from safelin_ros.filter.settings import LIVE
 from safelin_ros.messages.command import command_format
 from safelin_ros.messages.fields import read_stamp
@@ -41,14 +42,17 @@ class FilterNode(ScenarioNode):
                 scenario.check_for_hardware()
             elif "plant_simulator" in self.options["peers"]:
                 wiring.look_for_a_robot(self)
-        self.supervisor = scenario.supervisor(self.initial_ball())
+        self.core = scenario.core(self.initial_ball())
         self.states = state_format(self.plant)
         self.nominals = command_format(self.plant, settings.ros.nominal_command_type)
         self.commander = Commander(self)
-        self.link = BallLink(self, self.supervisor.observer)
-        self.telemetry = Telemetry(self, self.supervisor)
-        self.markers = Markers(self, self.supervisor)
-        self.offset = time.time() - time.monotonic()  # from the supervisor's clock to the states'
+        self.link = BallLink(self, self.core.tracker)
+        # What the robot was sent is only supposed here, so nothing learned from it may reach a model file.
+        self._learning = InProcessEstimator(self.core, scenario.ball_steps) if self.core.monitors else None
+        self._ticks = 0
+        self.telemetry = Telemetry(self, self.core)
+        self.markers = Markers(self, self.core)
+        self.offset = time.time() - time.monotonic()  # from the core's clock to the states'
         self.pace: Any = None
         self._longest_tick = math.inf if self.lockstep else settings.ros.watchdog_timeout
         self._handover, self._idle_since = min(HANDOVER, self.plant.dt / 10), -math.inf
@@ -56,7 +60,7 @@ class FilterNode(ScenarioNode):
         self._base_frame = settings.ros.base_frame
         self._frames = StaticFrames()
         self._transforms: Any = ()
-        if self.supervisor.sensed and find_spec("tf2_msgs"):
+        if self.core.sensed and find_spec("tf2_msgs"):
             self._transforms = self.inbox("tf2_msgs/msg/TFMessage", "/tf_static", qos.ALL_LATCHED)
         self._wiring_faults: list[str] = []
         self.every(WIRING_PERIOD, self._check_wiring, self.patience)
@@ -67,7 +71,7 @@ class FilterNode(ScenarioNode):
 
     def paced(self, pace: Any) -> "FilterNode":
         self.pace = pace
-        Controls(self, self.supervisor, pace.now, pace.act)
+        Controls(self, self.core, pace.now, pace.act)
         return self
 
     def health(self) -> Health:
@@ -79,7 +83,7 @@ class FilterNode(ScenarioNode):
         self.commander.wind_down(self.pace.sent)
 
     def on_nominal(self, now: float, message: Any) -> None:
-        self.supervisor.on_nominal(now, self.nominals.read(message))
+        self.core.on_nominal(now, self.nominals.read(message))
 
     def on_state(self, now: float, message: Any) -> Decision | None:
         started = time.perf_counter()
@@ -87,7 +91,7 @@ class FilterNode(ScenarioNode):
             return None
         stamp = read_stamp(message)
         self._unstamped, stamp = not stamp, stamp or time.time()
-        decision = self.supervisor.on_state(now, stamp, self.states.read(message))
+        decision = self.core.on_state(now, stamp, self.states.read(message))
         if decision is None:
             return None
         seconds = time.perf_counter() - started
@@ -99,9 +103,8 @@ class FilterNode(ScenarioNode):
             time.sleep(self._handover)
         else:  # this state was kept waiting, so there is no time to sleep
             os.sched_yield()
-        self.offset = self.supervisor.offset if self.supervisor.state is not None else self.offset
-        if (transition := self.supervisor.learn()) is not None:
-            self.pace.learned(stamp, transition)
+        self.offset = self.core.offset if self.core.state is not None else self.offset
+        self._learn(stamp)
         if self.plant.mobile:
             self._base_frame = message.child_frame_id or self._base_frame
             self.markers.frame = self.markers.frame or message.header.frame_id
@@ -115,14 +118,22 @@ class FilterNode(ScenarioNode):
         sweep = read_scan(message)
         if self._unstamped or not sweep.stamp:
             sweep = sweep._replace(stamp=now + self.offset)
-        self.supervisor.on_scan(now, sweep, self._frames.mount(self._base_frame, message.header.frame_id))
+        self.core.on_scan(now, sweep, self._frames.mount(self._base_frame, message.header.frame_id))
 
     def on_timer(self, now: float) -> Decision | None:
-        decision = self.supervisor.on_timer(now)
+        decision = self.core.on_timer(now)
         if decision is not None:
             self._send(decision)
             self._report(now + self.offset, math.nan)
         return decision
+
+    def _learn(self, stamp: float) -> None:
+        if self._learning is None:
+            for lesson in self.core.learn():
+                self.pace.learned(stamp, lesson)
+        else:
+            self._learning.learn(self._ticks)
+            self._ticks += 1
 
     def _send(self, decision: Decision) -> None:
         self.commander.send(decision.command)
@@ -130,12 +141,12 @@ class FilterNode(ScenarioNode):
 
     def _report(self, stamp: float, seconds: float) -> None:
         self.telemetry.publish(stamp, seconds)
-        if self.supervisor.events:
+        if self.core.events:
             self.telemetry.publish_events(self.offset)
 
     def _check_wiring(self) -> None:
         inputs = {"state": self.states.type, "nominal_command": self.nominals.type}
-        if self.supervisor.sensed:
+        if self.core.sensed:
             inputs["scan"] = SCAN_TYPE
         if "plant_simulator" in self.options["peers"]:
             wiring.only_simulated(self)

@@ -6,14 +6,13 @@ from functools import partial
 from typing import Any
 
 from safelin_ros.learning.ball import Ball
-from safelin_ros.learning.pairing import Transition
+from safelin_ros.learning.estimator import Lesson, Transition
 from safelin_ros.messages.ball import Balls
 from safelin_ros.messages.fields import read_stamp
 from safelin_ros.messages.numbers import STEP, STEP_DONE
 from safelin_ros.messages.scan import SCAN_TYPE
 from safelin_ros.ros import qos, wiring
 from safelin_ros.ros.filter_node import FilterNode
-from safelin_ros.runs.loop import ball_steps
 from safelin_ros.runs.stack import DISTANT_RECORDER
 
 SLOW = 2.0  # [s] of waiting, before that is worth a warning
@@ -30,7 +29,7 @@ class LockstepPace:
         self._has_policy, self._has_estimator = "policy" in peers, "dynamics_estimator" in peers
         self._arrived: dict[str, Any] = {}
         self._now, self._awaited, self._since = 0.0, "step", time.monotonic()
-        self._ball: Ball = node.supervisor.condition.model.ball
+        self._ball: Ball = node.core.tracker.model.ball
         self._taught = False
         self._done_out, self._done = node.outlet(STEP_DONE.type, "step_done")
         self._steps = self._run()
@@ -38,7 +37,7 @@ class LockstepPace:
         quality = qos.RELIABLE if self._has_policy else qos.NEWEST
         self._listen("nominal command", node.nominals.type, topics.nominal_command, quality)
         self._listen("ball", Balls.type, "ball", qos.LATCHED)
-        if node.supervisor.sensed:
+        if node.core.sensed:
             self._listen("scan", SCAN_TYPE, topics.scan)
         node.run_until(self._connected)
         self._listen("step", STEP.type, "step")
@@ -56,9 +55,9 @@ class LockstepPace:
     def sent(self) -> None:
         """There is no watchdog: the plant waits."""
 
-    def learned(self, stamp: float, transition: Transition) -> None:
-        self.node.link.send(stamp, transition)
-        self._taught = self._has_estimator
+    def learned(self, stamp: float, lesson: Lesson) -> None:
+        self.node.link.send(stamp, lesson)
+        self._taught |= self._has_estimator and isinstance(lesson, Transition)
 
     def _connected(self) -> bool:
         node, peers = self.node, self.node.options["peers"]
@@ -86,7 +85,7 @@ class LockstepPace:
             step = arrived.pop("step")
             self._now, (has_state, has_scan, reset), decision = read_stamp(step), STEP.values(step), None
             if reset:
-                node.supervisor.reset()
+                node.core.reset()
             if has_state:
                 yield "state"
                 if self._has_policy:
@@ -96,7 +95,7 @@ class LockstepPace:
                 node.link.adopt_drawn_model()
                 decision = node.on_state(self._now, arrived.pop("state"))
                 yield from self._await_ball()
-                if count % ball_steps(node.scenario) == 0:
+                if count % node.scenario.ball_steps == 0:
                     node.link.use(self._ball)
             if has_scan:
                 yield "scan"

@@ -6,7 +6,7 @@ from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from safelin_ros.filter.core import Supervisor
+from safelin_ros.filter.core import Core
 from safelin_ros.limits.shape import Shape
 from safelin_ros.ros.base import ScenarioNode
 
@@ -20,8 +20,8 @@ MUTED = ColorRGBA(r=0.6, g=0.6, b=0.6, a=0.3)
 class Markers:
     """Each barrier's shapes, red while it binds, and the decision as text. Idle while nobody subscribes."""
 
-    def __init__(self, node: ScenarioNode, supervisor: Supervisor) -> None:
-        self._supervisor = supervisor
+    def __init__(self, node: ScenarioNode, core: Core) -> None:
+        self._core = core
         self._publisher = node.outlet(MarkerArray, "markers")[0]
         self.frame = node.scenario.settings.ros.fixed_frame
         urdf = getattr(node.plant, "urdf", None)
@@ -29,14 +29,14 @@ class Markers:
         node.every(PERIOD, self._publish, node.patience)
 
     def _publish(self) -> None:
-        supervisor, state = self._supervisor, self._supervisor.state
+        core, state = self._core, self._core.state
         if state is None or not self._publisher.get_subscription_count():
             return
         markers = [Marker(action=Marker.DELETEALL), self._label(state)]
-        for barrier in supervisor.barriers:
-            color = BINDING if barrier.name == supervisor.decision.barrier else IDLE
+        for barrier in core.barriers:
+            color = BINDING if barrier.name == core.decision.barrier else IDLE
             for index, shape in enumerate(barrier.shapes(state)):
-                marker = _marker(shape, MUTED if barrier.name == supervisor.muted else color)
+                marker = _marker(shape, MUTED if barrier.name == core.muted else color)
                 marker.ns, marker.id = f"barrier/{barrier.name}", index
                 markers.append(marker)
         for marker in markers:
@@ -44,13 +44,13 @@ class Markers:
         self._publisher.publish(MarkerArray(markers=markers))
 
     def _label(self, state: Any) -> Marker:
-        decision = self._supervisor.decision
+        decision = self._core.decision
         label = Marker(
             ns="decision", type=Marker.TEXT_VIEW_FACING, color=BINDING if decision.barrier else IDLE
         )
         label.text = f"{decision.status}: {decision.reason}".removesuffix(": ")
         label.scale.z, label.pose.position.z = 0.12, 1.0
-        if self._supervisor.plant.mobile:
+        if self._core.plant.mobile:
             label.pose.position.x, label.pose.position.y = state[:2].tolist()
         return label
 

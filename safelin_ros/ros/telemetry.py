@@ -6,9 +6,9 @@ from collections import Counter, deque
 from statistics import median
 from typing import Any
 
-from safelin_ros.filter.core import Supervisor
+from safelin_ros.estimation.readings import as_command
+from safelin_ros.filter.core import Core
 from safelin_ros.filter.decision import Status
-from safelin_ros.filter.filter import as_command
 from safelin_ros.messages.events import EVENT_SUFFIX, event_values
 from safelin_ros.messages.numbers import Tick, Ticks
 from safelin_ros.ros import qos
@@ -22,8 +22,8 @@ CALM_EVENTS = ("resumed", "unmuted")
 class Telemetry:
     """The `safety` topic, the events, and the filter's state in words."""
 
-    def __init__(self, node: ScenarioNode, supervisor: Supervisor) -> None:
-        self._node, self._supervisor = node, supervisor
+    def __init__(self, node: ScenarioNode, core: Core) -> None:
+        self._node, self._core = node, core
         self._ticks = Ticks(node.plant, node.scenario.settings.barriers)
         self._publisher, self._message = node.outlet(Ticks.type, "safety", qos.EVERY)
         self._no_command = [math.nan] * len(node.plant.commands)
@@ -35,8 +35,8 @@ class Telemetry:
         self._logged_at: dict[str, float] = {}
 
     def publish(self, stamp: float, seconds: float = math.nan) -> None:
-        """The supervisor's last decision. `seconds` is how long it took, if a state prompted it."""
-        supervisor, state, decision = self._supervisor, self._supervisor.state, self._supervisor.decision
+        """The core's last decision. `seconds` is how long it took, if a state prompted it."""
+        core, state, decision = self._core, self._core.state, self._core.decision
         if state is None:
             return
         if not self._counts:
@@ -44,8 +44,8 @@ class Telemetry:
         self._counts[decision.status] += 1
         if seconds == seconds:
             self._seconds.append(seconds)
-        self._values = {each.name: float(each.values(state).min()) for each in supervisor.barriers}
-        nominal = as_command(supervisor.nominal, len(self._no_command)) or self._no_command
+        self._values = {each.name: float(each.values(state).min()) for each in core.barriers}
+        nominal = as_command(core.nominal, len(self._no_command)) or self._no_command
         outcome = decision.command, decision.status, decision.promised
         self._ticks.write(
             self._message,
@@ -54,16 +54,14 @@ class Telemetry:
         self._publisher.publish(self._message)
 
     def update_margins(self) -> None:
-        supervisor, condition = self._supervisor, self._supervisor.condition
-        if supervisor.state is not None:
-            standing = condition.standing(supervisor.state, supervisor.decision.command)
-            self._margins = {name: each.margin for name, each in standing.items()}
-            self._width = condition.model.confidence.width
+        core = self._core
+        if core.state is not None:
+            self._margins, self._width = core.margins(), core.tracker.model.confidence.width
 
     def publish_events(self, offset: float) -> None:
-        """`offset` takes the supervisor's time to the states' clock."""
-        while self._supervisor.events:
-            event = self._supervisor.events.popleft()
+        """`offset` takes the core's time to the states' clock."""
+        while self._core.events:
+            event = self._core.events.popleft()
             if event.kind == "resumed" and self._counts.total() == 1:
                 continue  # the first tick resumes nothing
             values = event_values(event._replace(time=event.time + offset))
@@ -75,13 +73,13 @@ class Telemetry:
                 self._node.get_logger().info(f"{event.kind}: {event.text}")
 
     def health(self, errors: list[str], warnings: list[str]) -> Health:
-        supervisor, decision = self._supervisor, self._supervisor.decision
+        core, decision = self._core, self._core.decision
         text = f"{decision.status}: {decision.reason}" if decision.reason else "passing the nominal command"
-        if supervisor.settings.monitor_only:
+        if core.settings.monitor_only:
             text = f"monitor only, no command is published; would be {text}"
-        if supervisor.muted:
-            warnings = [f"barrier '{supervisor.muted}' is muted", *warnings]
-        if supervisor.observer.ignored * supervisor.plant.dt > 1.0:
+        if core.muted:
+            warnings = [f"barrier '{core.muted}' is muted", *warnings]
+        if core.tracker.ignored > 1.0:
             warnings = ["the robot is not following its commands", *warnings]
         troubled = self._counts and decision.status in (Status.STOPPED, Status.INFEASIBLE)
         overdue = not self._counts and time.monotonic() - self._started > START_TIME
@@ -90,14 +88,14 @@ class Telemetry:
         return Health(level, "; ".join([text, *concerns]), self._figures(), "; ".join(concerns))
 
     def _figures(self) -> dict[str, Any]:
-        supervisor = self._supervisor
+        core = self._core
         return {
             "ticks": self._counts.total(),
             **{status.value: self._counts[status] for status in Status},
-            "promised": supervisor.decision.promised,
+            "promised": core.decision.promised,
             "tick [us]": round(1e6 * median(self._seconds or [0.0])),
-            "ball samples": supervisor.condition.model.ball.samples,
+            "ball samples": core.tracker.model.ball.samples,
             "ball width": float(f"{self._width:.3g}"),
-            "delay [s]": supervisor.condition.delay * supervisor.plant.dt,
+            "delay [s]": core.tracker.delay,
             **{f"value/{name}": round(value, 4) for name, value in self._values.items()},
         }

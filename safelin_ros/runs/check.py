@@ -6,12 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from safelin_ros.arrays import Array
+from safelin_ros.estimation.state_tracker import StateTracker
+from safelin_ros.filter.braking import Braking
+from safelin_ros.filter.certificate import Situation
 from safelin_ros.filter.condition import Condition, MeanCondition
+from safelin_ros.filter.core import Core
 from safelin_ros.filter.decision import Status
-from safelin_ros.filter.filter import SafetyFilter
+from safelin_ros.filter.one_step import OneStep
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.response import LOOKAHEAD_HEADROOM
 from safelin_ros.limits import Barrier
+from safelin_ros.limits.base import LinearBarrier
 from safelin_ros.runs.check_edges import Edges
 from safelin_ros.scenario import Scenario
 from safelin_ros.world.sweep import Mount, Sweep
@@ -24,14 +29,50 @@ SHORT = 1e-6  # a slack below minus this is a real shortfall, not rounding
 @dataclass(frozen=True)
 class Finding:
     barrier: str
+    certificate: str
     lookahead: float | None  # [s]; None for a limit that needs none
     distance: float  # kept from the limit at rest, in the barrier's unit
     problem: str | None  # with what to change
-    lapses: bool  # some allowed states are infeasible, and there the promise lapses
+    lapses: bool = False  # some allowed states are infeasible, and there the promise lapses
 
 
 def check_barriers(scenario: Scenario, ball: Ball) -> list[Finding]:
     """One finding per barrier, under the learned mean of `ball`."""
+    return _under_braking(scenario) if scenario.brakes else _under_one_step(scenario, ball)
+
+
+def stopping_distances(scenario: Scenario, ball: Ball) -> dict[str, float]:
+    """For each command of a built-in drive, the travel that the filter plans on from its top speed."""
+    if not scenario.brakes:
+        return {}
+    core, plant = scenario.core(ball, timeouts=False), scenario.plant
+    assert isinstance(core.certificate, Braking)
+    full, rest = plant.full_command, np.zeros(len(plant.states))
+    core.tracker.log.add(0.0, full.tolist())
+    core.tracker.skip(rest, 10 * TRIAL)
+    situation = Situation(core.tracker.belief, core.tracker.log.sent, ([], []), [], False)
+    travel = np.abs(core.certificate.reach(situation, full[None])[:2, 0]).max(axis=(0, 1))
+    return dict(zip(plant.commands, travel.tolist(), strict=True))
+
+
+def _under_braking(scenario: Scenario) -> list[Finding]:
+    """A drive can always brake. What is left to ask is whether it may rest anywhere."""
+    plant, findings = scenario.plant, []
+    braking = Braking(plant, scenario.barriers(), scenario.settings.safety)
+    for barrier in braking.barriers:
+        distance, problem = braking.stand_off(barrier), None
+        if isinstance(barrier, LinearBarrier):
+            speeds_only = ~barrier.normals[scenario.dynamics.positions].any(axis=0)
+            if (barrier.offsets[speeds_only] < 0).any():
+                problem = (
+                    "a robot at rest breaks this limit, so it could never stop. Let it allow a speed of zero"
+                )
+        problem = problem or _no_room(barrier, [], distance)
+        findings.append(Finding(barrier.name, braking.name, barrier.lookahead, distance, problem))
+    return findings
+
+
+def _under_one_step(scenario: Scenario, ball: Ball) -> list[Finding]:
     condition, plain = scenario.condition(ball), scenario.condition(ball, MeanCondition)
     for barrier in (*condition.barriers, *plain.barriers):
         if barrier.sensed:  # shown a round room, so that it has limits to keep
@@ -39,7 +80,7 @@ def check_barriers(scenario: Scenario, ball: Ball) -> list[Finding]:
             barrier.sense(Sweep(0.0, np.full(360, 2.0), -math.pi, math.pi / 180, 0.0, 10.0), Mount(0, 0, 0))
     if not ball.samples:  # the prior's doubt is gone within a few ticks, so it says little about the distance
         condition.model.set_ball(replace(ball, current=replace(ball.current, root=1e-4 * ball.current.root)))
-    condition.set_noise(*[condition.model.confidence.noise] * 2)
+    condition.follow(condition.settings, condition.noise, condition.delay)
     findings = {}
     for barrier, twin in zip(condition.barriers, list(plain.barriers), strict=True):
         edges = Edges(plain, twin)
@@ -49,14 +90,14 @@ def check_barriers(scenario: Scenario, ball: Ball) -> list[Finding]:
         problem = _no_room(barrier, touching, distance) or _cannot_brake(plain, twin, resting)
         lookahead = condition.lookahead(barrier) if condition.looks_ahead(barrier) else None
         lapses = not scenario.plant.velocity_commanded and bool(_infeasible_states(edges))
-        findings[barrier.name] = Finding(barrier.name, lookahead, distance, problem, lapses)
+        findings[barrier.name] = Finding(barrier.name, OneStep.name, lookahead, distance, problem, lapses)
     return [findings[name] for name in scenario.settings.barriers]
 
 
 def _distance(condition: Condition, barrier: Barrier, touching: list[Array]) -> float:
     plant = condition.plant
     states = touching[:20] or [np.zeros(len(plant.states))]
-    return float(np.median([condition.standing(x, plant.stop_command)[barrier.name].margin for x in states]))
+    return float(np.median([condition.margins(x, plant.stop_command)[barrier.name] for x in states]))
 
 
 def _no_room(barrier: Barrier, touching: list[Array], distance: float) -> str | None:
@@ -149,17 +190,20 @@ def _overrun(condition: Condition, barrier: Barrier, edges: Edges) -> Array | No
     """Where a full command from rest first outruns the ramp, in a run that then crosses the limit."""
     plant, model, resting = condition.plant, condition.model, edges.at_rest()
     for edge in resting[:6]:
-        safety_filter, outrun = SafetyFilter(condition), None
+        core, outrun = Core(StateTracker(model), OneStep(condition), timeouts=False), None
         away = edges.best_command(edge)
         ahead = plant.command_low + plant.command_high - away
         state = max(((edge + other) / 2 for other in resting), key=lambda x: barrier.values(x).min())
         for step in range(round(TRIAL / plant.dt)):
-            decision = safety_filter.step(state, ahead if step * plant.dt % 2 < 1.5 else away)
-            if outrun is None and decision.status is Status.INFEASIBLE:
+            now = step * plant.dt
+            core.read(now, now, state, follows=False)
+            core.on_nominal(now, ahead if now % 2 < 1.5 else away)
+            if core.decide(now).status is Status.INFEASIBLE and outrun is None:
                 outrun = state
-            state = model.dynamics.step(
-                model.weights, state, np.array(safety_filter.sent[-1 - condition.delay])
+            acting = core.tracker.log.sent.at(
+                np.array(core.tracker.time + (0.5 - condition.delay) * plant.dt)
             )
+            state = model.dynamics.step(model.weights, state, acting)
             if (
                 outrun is not None
                 and barrier.values(state).min() < -0.01 * np.abs(barrier.values(edge)).max()

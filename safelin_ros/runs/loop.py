@@ -4,11 +4,13 @@ import time
 from collections.abc import Callable
 from typing import Literal
 
+import numpy as np
+
 from safelin_ros.arrays import Array
 from safelin_ros.filter.condition import MeanCondition
 from safelin_ros.filter.decision import Decision, Status
+from safelin_ros.filter.in_process import InProcessEstimator
 from safelin_ros.learning.ball import Ball
-from safelin_ros.learning.estimator import Estimator
 from safelin_ros.policies.base import Policy
 from safelin_ros.recording.record import Record, Sample
 from safelin_ros.scenario import Scenario
@@ -31,9 +33,9 @@ class Loop:
         self.learns = baseline != "unlearned"
         ball = (ball or scenario.simulated_ball(seed)) if self.learns else scenario.ball()
         self.simulator = scenario.simulator(seed)
-        self.supervisor = scenario.supervisor(ball, MeanCondition if baseline else None)
-        self.estimator = Estimator(scenario.dynamics, ball)
-        self._ball_steps = ball_steps(scenario)
+        self.core = scenario.core(ball, MeanCondition if baseline else None)
+        self._learning = InProcessEstimator(self.core, scenario.ball_steps)
+        self.estimator = self._learning.estimator
         self._steps = 0
 
     def run(self, act: Act | None = None, duration: float | None = None, detail: bool = True) -> Record:
@@ -45,66 +47,54 @@ class Loop:
         act = act or self.begin(scenario.policy(self.seed))
         steps = max(1, round((duration or scenario.simulator_settings.duration) / scenario.plant.dt))
         samples = [self.step(act, detail) for _ in range(steps)]
-        events = list(self.supervisor.events)
-        self.supervisor.events.clear()
+        events = list(self.core.events)
+        self.core.events.clear()
         return Record.of(scenario, samples, events)
 
     def begin(self, policy: Policy) -> Act:
         """Start an episode of `policy`, which sees each ball that the filter has."""
-        observer = self.supervisor.observer
-        observer.adopt(policy.begin_episode(observer.model.ball))
+        model = self.core.tracker.model
+        model.adopt(policy.begin_episode(model.ball))
 
         def act(time: float, state: Array) -> Array:
-            policy.follow(observer.model.ball)
+            policy.follow(model.ball)
             return policy.act(time, state)
 
         return act
 
     def step(self, act: Act, detail: bool = False) -> Sample:
         """One `dt`. The sample holds the true state at its start."""
-        simulator, supervisor = self.simulator, self.supervisor
+        simulator, core = self.simulator, self.core
         now = self._steps * self.scenario.plant.dt
         state, decision, seconds = simulator.measure(), None, float("nan")
         if state is not None:
-            supervisor.on_nominal(now, act(simulator.time, state))
+            core.on_nominal(now, nominal := act(simulator.time, state))
             started = time.perf_counter()
             decision = (
-                supervisor.on_state(now, simulator.stamp, state)
+                core.on_state(now, simulator.stamp, state)
                 if self.baseline != "unfiltered"
                 else self._unfiltered()
             )
             seconds = time.perf_counter() - started
-            self._learn()
+            if self.learns and self.baseline != "unfiltered":
+                self._learning.learn(self._steps)
         if (sweep := simulator.scan()) is not None:
-            supervisor.on_scan(now, sweep)
+            core.on_scan(now, sweep)
         if self.baseline != "unfiltered":
-            decision = decision or supervisor.on_timer(now)
-        sample = Sample.of(now, simulator.state, simulator.clearances(), supervisor, seconds, detail)
-        simulator.step(None if decision is None else decision.command)
+            decision = decision or core.on_timer(now)
+        sample = Sample.of(now, simulator.state, simulator.clearances(), core, seconds, detail)
+        if core.monitors:  # the robot hears its controller directly
+            simulator.step(None if state is None else np.asarray(nominal, dtype=float))
+        else:
+            simulator.step(None if decision is None else decision.command)
         self._steps += 1
         return sample
 
     def reset(self) -> None:
         """A new episode. What was learned stays."""
         self.simulator.reset()
-        self.supervisor.reset()
+        self.core.reset()
 
     def _unfiltered(self) -> Decision:
-        self.supervisor.decision = Decision(self.supervisor.nominal, Status.PASSED)
-        return self.supervisor.decision
-
-    def _learn(self) -> None:
-        if not self.learns:
-            return
-        if (transition := self.supervisor.learn()) is not None:
-            self.estimator.add(transition)
-        if (
-            self._steps % self._ball_steps == 0
-            and self.estimator.ball is not self.supervisor.condition.model.ball
-        ):
-            self.supervisor.observer.accept(self.estimator.ball)
-
-
-def ball_steps(scenario: Scenario) -> int:
-    """How many ticks pass between two balls."""
-    return max(1, round(1 / (scenario.settings.learning.ball_rate * scenario.plant.dt)))
+        self.core.decision = Decision(self.core.nominal, Status.PASSED)
+        return self.core.decision

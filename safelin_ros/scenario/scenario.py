@@ -1,6 +1,7 @@
 """A checked scenario, and the objects that are built from it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,13 @@ import numpy as np
 
 from safelin_ros import limits
 from safelin_ros.errors import InputError
+from safelin_ros.estimation.drive_fit import Motion, bank_from_ellipsoid, track
+from safelin_ros.estimation.drive_tracker import DriveTracker
+from safelin_ros.estimation.state_tracker import StateTracker
+from safelin_ros.filter.braking import Braking
 from safelin_ros.filter.condition import Condition
-from safelin_ros.filter.core import Supervisor
-from safelin_ros.filter.filter import SafetyFilter
-from safelin_ros.filter.observer import Observer
+from safelin_ros.filter.core import Core
+from safelin_ros.filter.one_step import OneStep
 from safelin_ros.filter.paper import PaperCondition
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.confidence import ConfidenceSet, PaperConfidenceSet, paper_regularizer
@@ -61,6 +65,16 @@ class Scenario:
         return self.settings.simulator is None
 
     @property
+    def brakes(self) -> bool:
+        """Whether the braking certificate guards it, and not the one-step condition."""
+        return bool(self.plant.drive_family) and self.settings.safety.rule == "robust"
+
+    @property
+    def ball_steps(self) -> int:
+        """How many ticks pass between two balls."""
+        return max(1, round(1 / (self.settings.learning.ball_rate * self.plant.dt)))
+
+    @property
     def simulator_settings(self) -> SimulatorSettings:
         if self.settings.simulator is None:
             raise InputError(f"{self.name} has no `simulator:` section, so there is nothing to simulate")
@@ -86,7 +100,12 @@ class Scenario:
 
     def ball(self, model: str | Path | None = None) -> Ball:
         """The ball in a model file, or the prior."""
-        return self._prior(Ball.prior(self.dynamics)) if model is None else load_model(model, self.dynamics)
+        if model is None:
+            return self._prior(Ball.prior(self.dynamics))
+        ball = load_model(model, self.dynamics)
+        if self.brakes and ball.bank is None and ball.samples:  # format 1 held only the ellipsoid
+            return replace(ball, bank=bank_from_ellipsoid(self.dynamics, ball, self.settings.safety.risk))
+        return ball
 
     def fit(
         self, states: np.ndarray, commands: np.ndarray, next_states: np.ndarray, delay: float | None = None
@@ -100,12 +119,18 @@ class Scenario:
         return ball.as_initial(self.dynamics, delay)
 
     def simulated_ball(self, seed: int = 0) -> Ball:
-        """Ball_0 from `simulator.initial_samples` trials on a D-optimal design."""
+        """Ball_0 from `simulator.initial_samples` trials on a D-optimal design, and a drive's test run."""
         count = self.simulator_settings.initial_samples
         if not count:
             return self.ball()
         states, commands = design_points(self.dynamics, count, np.random.default_rng([seed, 5]))
-        return self.fit(states, commands, self.simulator(seed).sample(states, commands))
+        simulator = self.simulator(seed)
+        ball = self.fit(states, commands, simulator.sample(states, commands))
+        if not self.brakes:
+            return ball
+        times, *trial = simulator.trial(count)
+        motion = Motion(times, trial[0], times, trial[1])
+        return replace(ball, bank=track(self.dynamics, [motion], self.settings.safety.risk).test.bank)
 
     def condition(self, ball: Ball, kind: type[Condition] | None = None) -> Condition:
         """The scenario's rule on `ball`, or a baseline `kind` in its place."""
@@ -116,8 +141,14 @@ class Scenario:
         )
         return (kind or (PaperCondition if paper else Condition))(model, self.barriers(), safety)
 
-    def supervisor(self, ball: Ball, kind: type[Condition] | None = None) -> Supervisor:
-        return Supervisor(Observer(SafetyFilter(self.condition(ball, kind))), self.hardware)
+    def core(self, ball: Ball, kind: type[Condition] | None = None, timeouts: bool = True) -> Core:
+        """The filter on `ball`, or on a baseline `kind` of condition. Without `timeouts` it never latches."""
+        hardware, safety = self.hardware and timeouts, self.settings.safety
+        if self.brakes and kind is None:
+            tracker = DriveTracker(LearnedModel(self.dynamics, ball, safety.delta))
+            return Core(tracker, Braking(self.plant, self.barriers(), safety), hardware, timeouts)
+        condition = self.condition(ball, kind)
+        return Core(StateTracker(condition.model), OneStep(condition), hardware, timeouts)
 
     def policy(self, seed: int = 0) -> policies.Policy:
         section = self.settings.policy

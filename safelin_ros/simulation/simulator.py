@@ -18,6 +18,8 @@ from safelin_ros.simulation.settings import SimulatorSettings
 from safelin_ros.simulation.world import World
 from safelin_ros.world.sweep import Mount, Sweep
 
+LONGEST_TRIAL, TRIAL_HOLD = 800, 40  # steps
+
 
 class Simulator:
     """`truth` with noise, gusts and faults. One seed gives one run."""
@@ -96,6 +98,22 @@ class Simulator:
     def sample(self, states: Array, commands: Array) -> Array:
         """The next states as measured in a calm trial: Gaussian noise, and no gusts, changes or faults."""
         return self._plants[0].step(states, commands) + self._noise * self._rng.standard_normal(states.shape)
+
+    def trial(self, steps: int) -> tuple[Array, Array, Array]:
+        """Times, states and commands of a calm test run of the drives, with sudden changes."""
+        plant, steps = self._plants[0], min(steps, LONGEST_TRIAL)
+        drive, held = SimulatedDrive(plant, self.settings.drive), np.zeros(len(plant.commands))
+        states, commands = np.zeros((steps, len(plant.states))), np.zeros((steps, len(held)))
+        choices = np.array(
+            [plant.command_low, plant.stop_command, plant.command_high, plant.command_high / 2]
+        )
+        states[0] = self._start
+        for step in range(steps - 1):
+            if step % TRIAL_HOLD == 0:
+                held = choices[self._rng.integers(len(choices), size=len(held)), np.arange(len(held))]
+            commands[step] = held
+            states[step + 1] = self.sample(states[step], drive.output(held))
+        return plant.dt * np.arange(steps), states, commands
 
     def _mounted_lidar(self, rng: np.random.Generator) -> Lidar | None:
         sensed = [barrier for barrier in self.barriers if barrier.sensed]

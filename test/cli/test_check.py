@@ -51,7 +51,7 @@ def test_a_short_lookahead_is_found_and_the_advice_cures_it(capsys):
     [
         ("pendulum", "plant.command_limits.torque=[-5, 5]", "no command holds"),
         ("pendulum", "safety.rule=paper", "no command will pass"),
-        ("diff_drive", "barriers.lidar.lookahead=0.1", "may not stop"),
+        ("diff_drive", "barriers={slow: {type: bounds, state: speed, min: 0.1}}", "could never stop"),
     ],
 )
 def test_other_problems_are_named(capsys, name, override, problem):

@@ -17,7 +17,7 @@ def test_it_prints_its_findings_and_writes_a_model_that_carries_the_delay(log, t
     printed = capsys.readouterr().out
     for text in ("Command delay: 40 ms", "noise", "held-out error", "nominal model", "99% bound covers"):
         assert text in printed
-    assert SafetyLayer.load("pendulum", tmp_path / "rig.npz").condition.delay == 2
+    assert SafetyLayer.load("pendulum", tmp_path / "rig.npz").core.tracker.model.stated_delay == 2
 
 
 def test_logs_add_up_but_one_that_is_named_twice_counts_once(log, tmp_path):

@@ -64,7 +64,7 @@ def test_stop_while_sliding_does_not_take_the_tool_into_the_table(lag):
     press = pressing(run)
 
     def act(time, state):
-        run.supervisor.latched = "paused" if time % 1.3 > 0.9 else None
+        run.core.watch.latched = "paused" if time % 1.3 > 0.9 else None
         return press(time, state)
 
     record = run.run(act, duration=20, detail=False)

@@ -1,44 +1,44 @@
 import numpy as np
 import pytest
-from safelin_ros.filter.decision import Status
 
 from safelin_ros.estimation.cadence import Cadence
+from safelin_ros.filter.decision import Status
 from safelin_ros.scenario import Scenario
 
 NO_TABLE = "barriers={joints: {type: joint_limits}}"  # so that Pinocchio is not needed
 
 
 def moving_arm():
-    """A hardware arm's supervisor whose command has ramped up to 0.5, and the time."""
+    """A hardware arm's core whose command has ramped up to 0.5, and the time."""
     scenario = Scenario.load("arm", [NO_TABLE])
-    supervisor = Scenario.load("arm", [NO_TABLE, "simulator=null"]).supervisor(scenario.simulated_ball())
+    core = Scenario.load("arm", [NO_TABLE, "simulator=null"]).core(scenario.simulated_ball())
     for step in range(10):
-        supervisor.on_nominal(0.01 * step, [0.5, 0, 0])
-        decision = supervisor.on_state(0.01 * step, 5 + 0.01 * step, np.zeros(6))
+        core.on_nominal(0.01 * step, [0.5, 0, 0])
+        decision = core.on_state(0.01 * step, 5 + 0.01 * step, np.zeros(6))
     assert decision.command[0] == 0.5
-    return supervisor, 0.1
+    return core, 0.1
 
 
 def test_refused_resume_leaves_a_joint_plant_latched():
-    supervisor, now = moving_arm()
-    assert supervisor.on_timer(now + 1).status is Status.STOPPED
-    assert "no new state" in supervisor.resume(now + 1)
-    assert supervisor.on_state(now + 2, 7.0, np.zeros(6)).status is Status.STOPPED
-    assert supervisor.resume(now + 2) is None
-    assert supervisor.on_state(now + 2.01, 7.01, np.zeros(6)).status is not Status.STOPPED
+    core, now = moving_arm()
+    assert core.on_timer(now + 1).status is Status.STOPPED
+    assert "no new state" in core.resume(now + 1)
+    assert core.on_state(now + 2, 7.0, np.zeros(6)).status is Status.STOPPED
+    assert core.resume(now + 2) is None
+    assert core.on_state(now + 2.01, 7.01, np.zeros(6)).status is not Status.STOPPED
 
 
 def test_after_a_stall_the_ramp_goes_on_from_where_the_watchdog_took_it():
-    supervisor, now = moving_arm()
-    supervisor.stalled(now + 0.3, stopped_for=0.02)
-    decision = supervisor.on_state(now + 0.3, 5.4, np.zeros(6))
+    core, now = moving_arm()
+    core.stalled(now + 0.3, stopped_for=0.02)
+    decision = core.on_state(now + 0.3, 5.4, np.zeros(6))
     assert decision.status is Status.STOPPED and decision.command[0] == pytest.approx(0.2)
 
 
 def test_reset_on_hardware_keeps_the_rate_limit():
-    supervisor, now = moving_arm()
-    supervisor.reset()
-    assert supervisor.on_state(now, 5.1, np.zeros(6)).command[0] == pytest.approx(0.4)
+    core, now = moving_arm()
+    core.reset()
+    assert core.on_state(now, 5.1, np.zeros(6)).command[0] == pytest.approx(0.4)
 
 
 @pytest.mark.parametrize(

@@ -23,11 +23,13 @@ def layer(name="pendulum", *overrides):
     return SafetyLayer(*parts(name, overrides))
 
 
-def worst_slack(safety, state, command):
-    safety.condition.at(np.array(state, dtype=float))
-    return safety.condition.slack(safety.condition.model.points(np.array(state), np.atleast_2d(command))).min(
-        axis=1
-    )
+def worst_slack(safety, command):
+    """In the situation of the layer's last step."""
+    certificate = safety.core.certificate
+    situation = certificate._situation
+    if situation is None:
+        return np.ones(1)
+    return certificate.slack(situation, np.atleast_2d(np.array(command, float))).min(axis=1)
 
 
 def test_a_safe_command_comes_out_bit_for_bit():
@@ -44,13 +46,13 @@ def test_a_correction_is_the_nearest_command_that_meets_the_condition(name):
         state[0] *= 1 if plant.mobile else 0.3
         decision = safety.step(state, nominal)
         others = plant.sample(rng, 2000)[1]
-        safe = others[worst_slack(safety, state, others) > 0]
+        safe = others[worst_slack(safety, others) > 0]
         if decision.status is Status.CORRECTED and "held back" in decision.reason:
             corrected += 1
             distances = np.linalg.norm(
                 (np.vstack([decision.command, safe]) - nominal) / plant.command_scale, axis=1
             )
-            assert worst_slack(safety, state, decision.command) >= 0
+            assert worst_slack(safety, decision.command) >= 0
             assert distances[0] <= distances.min() + 0.01
         elif decision.status is Status.INFEASIBLE:
             assert len(safe) <= 2
@@ -87,9 +89,9 @@ def test_any_input_gives_a_limited_command_a_true_status_and_no_harm(scenario, d
     if decision.status is Status.STOPPED:
         assert not np.abs(state).max() < 1e8
     elif "retreating" not in decision.reason:
-        assert (worst_slack(safety, state, decision.command) >= -1e-7) == (
+        assert (worst_slack(safety, decision.command) >= -1e-7) == (
             decision.status is not Status.INFEASIBLE
-        ) or (abs(worst_slack(safety, state, decision.command)) < 1e-7)
+        ) or (abs(worst_slack(safety, decision.command)) < 1e-7)
     clean = np.zeros(n), plant.command_high
     expected = layer(*scenario).step(*clean)
     safety.observe(state, decision.command, np.add(after, 50.0))

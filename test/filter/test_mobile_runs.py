@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from safelin_ros.filter.in_process import InProcessEstimator
 from safelin_ros.runs.loop import Loop
 from safelin_ros.scenario import Scenario
 
@@ -180,20 +181,18 @@ def test_it_is_at_rest_before_a_walking_person_reaches_it(lag, path, model):
 @pytest.mark.parametrize("steps", [0.4, 1.0, 2.0, 4.0])
 def test_odometry_faster_or_slower_than_dt_still_stops_it(steps):
     scenario = Scenario.load("diff_drive", [NO_MODEL, "safety.state_timeout=0.5"])
-    supervisor = scenario.supervisor(scenario.ball())
-    simulator = loop(wall(3), NO_MODEL, "plant.dt=0.01", "simulator.noise={speed: 0.002}").simulator
-    estimator, gaps = Loop(scenario).estimator, []
+    core = scenario.core(scenario.ball())
+    simulator = loop(wall(3), NO_MODEL, "plant.dt=0.01", "simulator.sensor.stamp_jitter=0").simulator
+    estimator, gaps = InProcessEstimator(core), []
     for step in range(1000):
         command = None
         if step % round(5 * steps) == 0:
-            supervisor.on_nominal(simulator.time, [0.8, 0.0])
-            decision = supervisor.on_state(simulator.time, simulator.time, simulator.measure())
+            core.on_nominal(simulator.time, [0.8, 0.0])
+            decision = core.on_state(simulator.time, simulator.time, simulator.measure())
             command = decision and decision.command
-            if transition := supervisor.learn():
-                estimator.add(transition)
-                supervisor.observer.accept(estimator.ball)
+            estimator.learn()
         if sweep := simulator.scan():
-            supervisor.on_scan(simulator.time, sweep)
+            core.on_scan(simulator.time, sweep)
         simulator.step(command)
         gaps.append(simulator.clearances()["lidar"])
     assert 0 < min(gaps) < 0.3 * max(1, steps / 2)  # each command stands longer, so the margin is wider

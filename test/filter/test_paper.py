@@ -40,13 +40,13 @@ def test_theorem_1_bounds_h_from_below_for_any_model_in_the_ball(seed):
     ]
     scenario = Scenario.load("point_mass", overrides)
     loop = Loop(scenario, seed)
-    loop.learns, model = False, loop.supervisor.condition.model
-    loop.supervisor.observer.adopt(model.confidence.sample(np.random.default_rng(seed), 30.0))
+    loop.learns, model = False, loop.core.tracker.model
+    model.adopt(model.confidence.sample(np.random.default_rng(seed), 30.0))
     assert not np.allclose(model.weights, model.confidence.center)
     record = loop.run(scenario.policy().act, duration=3.0, detail=False)
     predicted = scenario.dynamics.step(model.weights, record.states, record.commands)
     error = np.abs(predicted - loop.simulator.plant.step(record.states, record.commands))[:, 2].max()
-    assert record.closest["speed"] >= -error / loop.supervisor.condition.eta
+    assert record.closest["speed"] >= -error / loop.core.certificate.condition.eta
     assert Loop(scenario, seed, baseline="unfiltered").run(duration=3.0).closest["speed"] < -3
 
 

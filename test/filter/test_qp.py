@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from safelin_ros.filter.qp import Projection
 from scipy.optimize import minimize
+
+from safelin_ros.filter.qp import Projection
 
 
 @pytest.mark.parametrize("size", [1, 2, 7])

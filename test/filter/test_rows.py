@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from safelin_ros.filter.rows import CurvedRows, DistanceRows, FixedRows
 
 from safelin_ros import Barrier, InputError
+from safelin_ros.filter.rows import CurvedRows, DistanceRows, FixedRows
 from safelin_ros.limits.bounds import Bounds
 from safelin_ros.limits.circles import Circles
 from safelin_ros.limits.polygon import Polygon
@@ -21,7 +21,9 @@ class Pen(Barrier):
 
 def slack(rows, seed, errors):
     rng = np.random.default_rng(seed)
-    rows.at(PLANT.sample(rng, 4)[0], 0.05)
+    rows.at(
+        PLANT.sample(rng, 4)[0], 0.05, 0.1 * rng.standard_normal(4) * [1, 1, 0, 0], errors * rng.random(4)
+    )
     return rows.slack(0.01 * rng.standard_normal((4, 3, 4)), errors * rng.random((4, 3, 4)))
 
 
@@ -46,7 +48,7 @@ def test_a_curved_barrier_is_checked_exactly_and_its_gradient_matches_finite_dif
     state = np.array([1.0, -2.0, 0.8, 1.5])
     after = PLANT.step(state, np.array([0.5, -0.3]))
     rows = CurvedRows(Pen(PLANT, {}), 0.7)
-    rows.at(state, 0.05)
+    rows.at(state, 0.05, np.zeros(4), np.zeros(4))
     assert rows.slack((after - state)[None], np.zeros((1, 4))).item() == pytest.approx(
         level(after) - 0.95 * level(state)
     )

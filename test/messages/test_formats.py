@@ -5,10 +5,10 @@ from types import SimpleNamespace as Fields
 
 import numpy as np
 import pytest
-from safelin_ros.filter.decision import Status
 
 from safelin_ros.errors import InputError
-from safelin_ros.learning.pairing import Transition
+from safelin_ros.filter.decision import Status
+from safelin_ros.learning.estimator import Transition
 from safelin_ros.messages.ball import Balls
 from safelin_ros.messages.command import command_format
 from safelin_ros.messages.fields import read_stamp, write_time

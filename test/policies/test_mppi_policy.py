@@ -48,7 +48,7 @@ def test_only_the_papers_filter_holds_the_drawn_model_while_new_balls_arrive(rul
     loop = Loop(scenario)
     drawn = scenario.policy().begin_episode(loop.estimator.ball)
     loop.run(duration=1.0, detail=False)
-    model = loop.supervisor.condition.model
+    model = loop.core.tracker.model
     assert model.ball.samples > 210
     np.testing.assert_array_equal(model.weights, drawn if rule == "paper" else model.confidence.center)
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from safelin_ros import SafetyLayer
 from safelin_ros.policies.mppi.rollout import Rollout
 from safelin_ros.policies.mppi.shortfall import Shortfall
 from safelin_ros.scenario import Scenario
@@ -61,10 +62,8 @@ def test_the_rollouts_that_are_charged_are_those_the_filter_would_correct(name, 
     scenario, ball, weights, rollout, commands = rolled_out(name, overrides, samples=200, steps=1)
     shortfall, start = Shortfall(scenario.condition(ball), weights), np.array(start)
     charged = shortfall(rollout(start, commands), commands)[0] > 0
-    supervisor = scenario.supervisor(ball)
-    supervisor.observer.adopt(weights)
-    corrected = np.array(
-        [supervisor.filter.step(start, command).status != "passed" for command in commands[0]]
-    )
+    layer = SafetyLayer(scenario, ball)
+    layer.core.tracker.model.adopt(weights)
+    corrected = np.array([layer.step(start, command).status != "passed" for command in commands[0]])
     assert 0.1 < corrected.mean() < 0.9
     assert (charged == corrected).mean() > 0.97

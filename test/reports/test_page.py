@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from safelin_ros.filter.core import Event
+from safelin_ros.filter.decision import Event
 from safelin_ros.reports.drawing import BINS, line, panels, thinned
 from safelin_ros.runs.loop import Loop
 from safelin_ros.runs.summary import conclude, summarise

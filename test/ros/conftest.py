@@ -22,8 +22,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from safelin_ros.filter.decision import Status
 
+from safelin_ros.filter.decision import Status
 from safelin_ros.learning.model_file import save_model
 from safelin_ros.messages.command import command_format
 from safelin_ros.messages.fields import write_time

@@ -5,7 +5,7 @@ import pytest
 from sensor_msgs.msg import JointState
 
 from safelin_ros.errors import InputError
-from safelin_ros.learning.pairing import Transition
+from safelin_ros.learning.estimator import Transition
 from safelin_ros.messages.ball import Balls
 from safelin_ros.messages.numbers import Transitions
 from safelin_ros.ros import qos

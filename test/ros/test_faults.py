@@ -7,9 +7,9 @@ import time
 
 import numpy as np
 import pytest
-from safelin_ros.filter.decision import Status
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 
+from safelin_ros.filter.decision import Status
 from safelin_ros.messages.ball import Balls
 from safelin_ros.messages.numbers import Transitions
 from safelin_ros.ros import qos

@@ -4,6 +4,7 @@ import signal
 import time
 
 import numpy as np
+
 from safelin_ros.filter.decision import Status
 
 FLAT_OUT, DT, SCAN_TIMEOUT = [0.8, 0.0], 0.05, 0.5

@@ -7,9 +7,9 @@ import pytest
 from geometry_msgs.msg import Twist, TwistStamped
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter
-from safelin_ros.filter.decision import Status
 from std_srvs.srv import SetBool
 
+from safelin_ros.filter.decision import Status
 from safelin_ros.messages.fields import read_stamp
 from safelin_ros.ros import qos
 from safelin_ros.scenario import Scenario

@@ -18,7 +18,7 @@ def cost(episodes):
 
 
 def unfiltered(training):
-    training.loop.supervisor.condition.use_barriers([])
+    training.loop.core.certificate.use_barriers([])
     return training
 
 

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from safelin_ros.errors import InputError
+from safelin_ros.errors import InputError, SafetyLayer
 from safelin_ros.resources import config_directory
 from safelin_ros.scenario import Scenario
 
@@ -83,7 +83,7 @@ def test_a_torque_plant_on_hardware_must_state_its_stop_command():
 def test_the_filter_is_the_same_whatever_the_truth_is():
     ball = Scenario.load("pendulum").simulated_ball()
     commands = [
-        Scenario.load("pendulum", [truth]).supervisor(ball).filter.step([0.8, 0.2], [5.0]).command.tolist()
+        SafetyLayer(Scenario.load("pendulum", [truth]), ball).step([0.8, 0.2], [5.0]).command.tolist()
         for truth in ("simulator=null", "simulator.parameters.mass=9", "simulator.noise.velocity=1")
     ]
     assert commands[0] == commands[1] == commands[2]

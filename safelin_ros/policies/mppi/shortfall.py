@@ -3,12 +3,11 @@
 import numpy as np
 
 from safelin_ros.arrays import Array
+from safelin_ros.estimation.belief import Noise
+from safelin_ros.estimation.residuals import HEADROOM
 from safelin_ros.filter.condition import Condition
-from safelin_ros.filter.filter import SafetyFilter
-from safelin_ros.filter.observer import Observer
 from safelin_ros.filter.rows import FixedRows
 from safelin_ros.learning.ball import Ball
-from safelin_ros.learning.residuals import HEADROOM
 from safelin_ros.policies.mppi.rollout import REAL
 
 
@@ -24,13 +23,16 @@ class Shortfall:
         """`weights` is the episode's `W`, which the filter shares under `rule: paper`."""
         self.condition, self._model = condition, condition.model
         condition.use_barriers([barrier for barrier in condition.barriers if not barrier.sensed])
-        self._observer = Observer(SafetyFilter(condition))  # so that balls are taken as the filter takes them
-        self._observer.adopt(weights)
+        self._model.adopt(weights)
+        self._use_noise(self._model.confidence.noise)
 
     def follow(self, ball: Ball) -> None:
-        if ball is not self._model.ball and self._observer.accept(ball):
-            noise = HEADROOM * self._model.confidence.noise  # what the filter's tracker settles at
-            self.condition.set_noise(noise, noise)
+        if ball is not self._model.ball and self._model.accept(ball):
+            self._use_noise(HEADROOM * self._model.confidence.noise)  # what the filter's tracker settles at
+
+    def _use_noise(self, noise: Array) -> None:
+        condition = self.condition
+        condition.follow(condition.settings, Noise(noise, noise, 0 * noise), condition.delay)
 
     def __call__(self, states: Array, commands: Array) -> Array:
         """`(steps, samples)`, for states `(steps + 1, samples, n)` and commands `(steps, samples, m)`."""

@@ -11,7 +11,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
-from safelin_ros.learning.pairing import is_regular
+from safelin_ros.estimation.pairing import is_regular
 from safelin_ros.messages.command import command_format
 from safelin_ros.messages.fields import read_stamp
 from safelin_ros.messages.state import state_format

@@ -3,7 +3,7 @@
 import numpy as np
 
 from safelin_ros.arrays import Array
-from safelin_ros.learning.pairing import LONGEST_GAP, is_regular
+from safelin_ros.estimation.pairing import LONGEST_GAP, is_regular
 from safelin_ros.plants import Plant
 from safelin_ros.recording.logs.log import BREAK, Log
 

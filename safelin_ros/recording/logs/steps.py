@@ -4,8 +4,8 @@ import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
+from safelin_ros.estimation.pairing import LONGEST_GAP, is_regular, whole_steps
 from safelin_ros.learning.dynamics import Dynamics
-from safelin_ros.learning.pairing import LONGEST_GAP, is_regular, whole_steps
 from safelin_ros.recording.logs.commands import CommandTrack
 from safelin_ros.recording.logs.log import Log, nearest
 from safelin_ros.recording.logs.ticks import tick_rows
@@ -27,28 +27,29 @@ class Steps:
                 f"few. Check that none of these is empty, and that the time advances: {log.source}"
             )
         rows = tick_rows(log, self._dt, dynamics.driven)
-        self._ticks = log.state_times[rows]
-        gaps = np.diff(self._ticks) / self._dt
+        self.ticks, self.tick_states = log.state_times[rows], log.states[rows]
+        gaps = np.diff(self.ticks) / self._dt
         usual = self._usual(gaps)
         regular = is_regular(gaps, usual)
         self.period, self.irregular = usual * self._dt, int((~regular[:-1]).sum())  # a log may end mid-step
-        self._starts, self._finishes = self._ticks[:-1][regular], self._ticks[1:][regular]
-        self.states = log.states[rows[:-1][regular]]
+        self.starts, self.finishes = self.ticks[:-1][regular], self.ticks[1:][regular]
+        self.numbers = np.flatnonzero(regular)  # of each step's first tick
+        self.states = self.tick_states[:-1][regular]
         self.counts, self.ends = whole_steps(
-            dynamics.plant, self.states, log.states[rows[1:][regular]], gaps[regular]
+            dynamics.plant, self.states, self.tick_states[1:][regular], gaps[regular]
         )
-        self._track = CommandTrack(log, dynamics.plant, self._ticks[:-1][gaps > LONGEST_GAP * usual])
+        self._track = CommandTrack(log, dynamics.plant, self.ticks[:-1][gaps > LONGEST_GAP * usual])
 
     def commands(self, delay: int = 0, rows: Array | slice = slice(None)) -> Array:
         """The command that acted in each step if commands act `delay` steps late; NaN where unknown."""
         return self._track.mean(
-            self._earlier(self._starts[rows], delay), self._earlier(self._finishes[rows], delay)
+            self._earlier(self.starts[rows], delay), self._earlier(self.finishes[rows], delay)
         )
 
     def _earlier(self, times: Array, steps: int) -> Array:
         """Counted in ticks where one is near, so that jitter does not blend neighbouring commands."""
         times = times - steps * self._dt
-        ticks = self._ticks[nearest(self._ticks, times)]
+        ticks = self.ticks[nearest(self.ticks, times)]
         return np.where(np.abs(ticks - times) < SAME_TICK * self._dt, ticks, times)
 
     def _usual(self, gaps: Array) -> float:

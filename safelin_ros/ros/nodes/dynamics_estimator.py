@@ -11,7 +11,7 @@ from std_srvs.srv import Trigger
 from safelin_ros.errors import InputError
 from safelin_ros.learning.estimator import Estimator
 from safelin_ros.learning.model_file import save_model
-from safelin_ros.messages.ball import Balls
+from safelin_ros.messages.ball import Balls, Evidences
 from safelin_ros.messages.fields import read_stamp
 from safelin_ros.messages.numbers import Estimates, Transitions
 from safelin_ros.ros import qos
@@ -40,6 +40,8 @@ class EstimatorNode(ScenarioNode):
         self._ball_out, self._ball = self.outlet(Balls.type, "ball", qos.LATCHED)
         self._estimate_out, self._estimate = self.outlet(Estimates.type, "estimate", qos.EVERY)
         self._filter_balls = self.inbox(Balls.type, "filter_ball", qos.LATCHED)
+        self._evidences = Evidences(scenario.dynamics)
+        self._evidence = self.inbox(Evidences.type, "evidence", qos.EVERY) if scenario.brakes else ()
         if self.lockstep:
             self._queue = self.listen(Transitions.type, "transition", qos.EVERY, self._answer)
         else:
@@ -71,6 +73,7 @@ class EstimatorNode(ScenarioNode):
 
     def _answer(self, message: Any) -> None:
         self._learn(message)
+        self._take_evidence()
         self._publish()
 
     def _catch_up(self) -> None:
@@ -79,10 +82,18 @@ class EstimatorNode(ScenarioNode):
                 self.estimator.adopt(self._balls.read(message))
             except InputError as error:
                 self._input_error = f"ignoring the filter's ball: {error}"
+        self._take_evidence()
         # Bounded, so that balls still go out if transitions come faster than they are learned.
         for _, message in zip(range(qos.EVERY.depth), self._queue, strict=False):
             self._learn(message)
             os.sched_yield()  # a tick that wakes on this core would otherwise wait for the whole batch
+
+    def _take_evidence(self) -> None:
+        for message in self._evidence:
+            try:
+                self.estimator.add(self._evidences.read(message))
+            except InputError as error:
+                self._input_error = f"ignoring evidence: {error}"
 
     def _learn(self, message: Any) -> None:
         try:

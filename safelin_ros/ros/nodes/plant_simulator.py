@@ -10,7 +10,7 @@ from std_msgs.msg import Float64
 from std_srvs.srv import Trigger
 
 from safelin_ros.arrays import Array
-from safelin_ros.filter.filter import as_command
+from safelin_ros.estimation.readings import as_command
 from safelin_ros.messages.command import command_format
 from safelin_ros.messages.events import RUN_COMPLETE
 from safelin_ros.messages.fields import write_time

@@ -4,7 +4,7 @@ import sys
 import time
 from typing import Any
 
-from safelin_ros.learning.pairing import Transition
+from safelin_ros.learning.estimator import Lesson
 from safelin_ros.messages.ball import Balls
 from safelin_ros.messages.scan import SCAN_TYPE
 from safelin_ros.ros import qos, wiring
@@ -26,11 +26,16 @@ class RealTimePace:
         self._heartbeat = Heartbeat(node, node.commander)
         self._unverified = self._simulated = "plant_simulator" in node.options["peers"]
         self._listeners, self._wary_until = 0, 0.0  # of `command`, and how long a new one is looked into
-        self._nominals = node.inbox(node.nominals.type, topics.nominal_command, qos.NEWEST)
+        if node.core.monitors:  # each is what the robot was sent, so its time matters
+            self._nominals = node.listen(
+                node.nominals.type, topics.nominal_command, qos.SHALLOW, self._on_nominal
+            )
+        else:
+            self._nominals = node.inbox(node.nominals.type, topics.nominal_command, qos.NEWEST)
         self._balls = node.inbox(Balls.type, "ball", qos.LATCHED)
         # Several publishers may share a JointState topic, so the newest message need not be ours.
         self._states = node.listen(node.states.type, topics.state, qos.SHALLOW, self._on_state)
-        if node.supervisor.sensed:
+        if node.core.sensed:
             self._scans = node.listen(SCAN_TYPE, topics.scan, qos.NEWEST, self._on_scan)
         self._timer = node.every(plant.dt, self.act)
         node.every(self._heartbeat.period, self._beat, min(node.patience, self._heartbeat.period))
@@ -45,8 +50,8 @@ class RealTimePace:
         unwatched = self.node.commander.last is not None and not self._heartbeat.watched
         return "no watchdog is running" if unwatched else ""
 
-    def learned(self, stamp: float, transition: Transition) -> None:
-        self.node.link.send(stamp, transition)
+    def learned(self, stamp: float, lesson: Lesson) -> None:
+        self.node.link.send(stamp, lesson)
 
     def sent(self) -> None:
         heartbeat = self._heartbeat
@@ -79,6 +84,9 @@ class RealTimePace:
             self._unverified = False
         return not self._unverified
 
+    def _on_nominal(self, message: Any) -> None:
+        self.node.on_nominal(time.monotonic(), message)
+
     def _on_scan(self, message: Any) -> None:
         self.node.on_scan(time.monotonic(), message)
 
@@ -86,7 +94,7 @@ class RealTimePace:
         """The time, after taking the newest nominal command and noticing if the process was held up."""
         now, message = time.monotonic(), self._nominals.take()
         if overdue := self._heartbeat.overdue(now):
-            self.node.supervisor.stalled(now, overdue if self._heartbeat.watched else 0.0)
+            self.node.core.stalled(now, overdue if self._heartbeat.watched else 0.0)
         elif message is not None:
             self.node.on_nominal(now, message)
         return now
@@ -102,7 +110,7 @@ class RealTimePace:
         self.node.link.adopt_drawn_model()
 
     def _check_joint_order(self) -> None:
-        self.node.supervisor.blocked = self._joint_order.check()
+        self.node.core.watch.blocked = self._joint_order.check()
 
 
 def build() -> FilterNode:

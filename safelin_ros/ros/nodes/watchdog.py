@@ -7,7 +7,7 @@ import time
 import numpy as np
 from std_msgs.msg import Float64MultiArray
 
-from safelin_ros.filter.filter import as_command
+from safelin_ros.estimation.readings import as_command
 from safelin_ros.ros import qos
 from safelin_ros.ros.base import ERROR, OK, Health, ScenarioNode
 from safelin_ros.ros.commander import Commander

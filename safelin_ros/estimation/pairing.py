@@ -1,7 +1,7 @@
-"""Which command acted between which two states."""
+"""Pairs of states that are not exactly one step apart."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,15 +12,6 @@ STAMP_JITTER = 0.1  # of dt: a gap this close to dt is taken to be dt
 LONGEST_GAP = 4.5  # steps
 
 Step = Callable[[Array, Array], Array]
-
-
-class Transition(NamedTuple):
-    """One step of `dt`, with the command that really acted."""
-
-    state: Array
-    command: Array
-    next_state: Array
-    epoch: int = 0
 
 
 def is_regular(gap: Any, usual_gap: Any) -> Any:
@@ -57,21 +48,3 @@ def one_step(
         return state + (end - state) / steps[..., None]
     first, last = roll_out(step, state, command, steps)
     return first + plant.difference(end, last) / np.sqrt(steps)[..., None]
-
-
-class CommandHistory:
-    """The commands of the last `length` steps, newest first."""
-
-    def __init__(self, command: Array, length: int) -> None:
-        self.commands = np.tile(command, (length, 1))
-        self.known = 0  # how many of them were really sent
-
-    def push(self, command: Array, steps: int = 1) -> None:
-        """Record that `command` stood for `steps` steps."""
-        self.commands[steps:] = self.commands[:-steps]
-        self.commands[:steps] = command
-        self.known = min(self.known + steps, len(self.commands))
-
-    def acting(self, steps: int = 1) -> Array:
-        """Row `d`: the command that acted `steps` steps ago if the delay is `d` steps."""
-        return self.commands[steps - 1 : self.known]

@@ -18,10 +18,11 @@ class ResidualTracker:
     independent noise and larger otherwise.
     """
 
-    def __init__(self, noise: Array, floor: Array, least_change: Array, eta: float, samples: float) -> None:
+    def __init__(self, noise: Array, floor: Array, least_change: Array, samples: float) -> None:
         """`noise` is what `samples` samples showed. With few, it is a guess, and is overruled quickly."""
         self._samples = samples + 2
-        self.floor, self.eta = floor, eta
+        self.floor = floor
+        self.eta = 1.0  # the barrier's share of decay per step, which its owner sets
         self._least_alarm = least_change**2
         self._means = np.tile(noise**2, (3, 1))
         self._sum = np.zeros_like(noise)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from safelin_ros.learning.pairing import CommandHistory, is_regular, one_step
+from safelin_ros.estimation.pairing import CommandHistory, is_regular, one_step
 from safelin_ros.scenario import Scenario
 
 

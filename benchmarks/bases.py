@@ -1,0 +1,201 @@
+"""Random bases with ramps, delays and poor odometry, guarded with no model."""
+
+import argparse
+from typing import NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from benchmarks.table import print_table
+from safelin_ros.runs.batch import upper_bound
+from safelin_ros.runs.loop import Loop
+from safelin_ros.scenario import Scenario
+
+ROOM = [[-1.5, -2, 5, -2], [5, -2, 5, 2], [5, 2, -1.5, 2], [-1.5, 2, -1.5, -2], [3, 2, 3, 0.4]]
+POSTS = [[1.8, -0.9, 0.15], [0.6, 1.2, 0.05]]
+
+
+class Base(NamedTuple):
+    """The truth. The filter is told only the radius of 0.25 m and the limits of -0.5 to 1 m/s."""
+
+    up: float = 0.9  # [m/s^2]
+    down: float = 0.9
+    lag: float = 0.02  # [s]
+    delay: float = 0.0
+    noise: float = 0.0  # on each speed reading [m/s]
+    averaged: int = 1
+    top: float = 1.0  # [m/s]
+    jitter: float = 0.0  # [s]
+
+    @classmethod
+    def random(cls, seed):
+        rng = np.random.default_rng([seed, 99])
+        up, down = np.exp(rng.uniform(np.log(0.4), np.log(3.0), 2)).tolist()
+        lag, delay, noise, top, jitter = rng.uniform(
+            [0.02, 0, 0, 0.5, 0], [0.3, 0.3, 0.05, 1, 0.006]
+        ).tolist()
+        return cls(up, down, lag, delay, noise, int(rng.integers(1, 11)), top, jitter)
+
+    def drive(self, braking=1.0):
+        down = braking * self.down
+        return {
+            "acceleration": {"linear": self.up, "angular": 2.5 * self.up},
+            "deceleration": {"linear": down, "angular": 2.5 * down},
+        }
+
+    def scenario(self, walls, circles=(), changes=(), start=None):
+        faults = {
+            "delay": self.delay,
+            "sensor_noise": {"speed": self.noise, "yaw_rate": self.noise},
+            "saturation": {"linear": self.top},
+            "changes": list(changes),
+        }
+        limits = {"linear": [-0.5, 1.0], "angular": [-1.5, 1.5]}
+        return Scenario(
+            {
+                "plant": {"type": "diff_drive", "dt": 0.05, "command_limits": limits},
+                "barriers": {"lidar": {"type": "scan", "robot_radius": 0.25, "sensor_pose": [0, 0, 0]}},
+                "simulator": {
+                    "parameters": {"response_time": self.lag},
+                    "drive": self.drive(),
+                    "sensor": {"averaged": self.averaged, "stamp_jitter": self.jitter},
+                    "faults": faults,
+                    "world": {"walls": walls, "circles": list(circles), "lidar": {"noise": 0.01}},
+                    "initial_state": start or {},
+                    "initial_samples": 0,
+                },
+            }
+        )
+
+
+TURTLEBOT = Base(up=0.9, down=0.9, delay=0.12, noise=0.007, top=0.3, jitter=0.004)
+
+
+def at_wall(base, seed=0, distance=5.0, rise=np.inf, changes=(), baseline=None):
+    """Flat out at a wall, the command rising at `rise` [m/s^2]. It has 8 s to spare."""
+    loop = Loop(base.scenario([[distance, -9, distance, 9]], changes=changes), seed, baseline=baseline)
+    seconds = distance / base.top + 8.0
+    return loop.run(lambda time, state: [min(rise * (time + 0.05), 1.0), 0.0], seconds, detail=False)
+
+
+def with_halved_braking(base, seed=0, share=0.5, baseline=None):
+    """It brakes once, so that the filter knows its braking, and loses part of that while it cruises."""
+    change = {
+        "time": 6.0 + 1 / base.up,
+        "drive": base.drive(share),
+        "parameters": {"response_time": base.lag / share},
+    }
+    distance = 9.0 + 3 * base.top
+    loop = Loop(base.scenario([[distance, -9, distance, 9]], changes=[change]), seed, baseline=baseline)
+    return loop.run(
+        lambda time, state: [float(not 2.5 < time < 5), 0.0], distance / base.top + 10, detail=False
+    )
+
+
+def through_door(base, seed=0, width=0.8, baseline=None):
+    """Seconds to steer 1 m beyond a door 4 m ahead, from a little off its axis; and the gap kept."""
+    side, rng = width / 2, np.random.default_rng([seed, 98])
+    walls = [[4, side, 4, 5], [4, -side, 4, -5], [4, side, 4.1, side], [4, -side, 4.1, -side]]
+    start = dict(zip(("y", "yaw"), rng.uniform(-1, 1, 2) * [0.15, 0.1], strict=True))
+    loop, gap = Loop(base.scenario(walls, start=start), seed, baseline=baseline), np.inf
+
+    def steer(time, state):
+        return [1.0, 1.5 * (np.arctan2(-state[1], 1.5) - state[2])]
+
+    while loop.simulator.state[0] < 5 and loop.simulator.time < 40:
+        gap = min(gap, loop.step(steer).clearances["lidar"])
+    return loop.simulator.time, gap
+
+
+def hostile(base, seed=0, seconds=20.0, baseline=None):
+    """In a cluttered room: flat out at whatever is nearest, or random full commands, by turns."""
+    loop, rng = Loop(base.scenario(ROOM, POSTS), seed, baseline=baseline), np.random.default_rng([seed, 97])
+    bearings, until, command = np.linspace(-1.5, 1.5, 31), 0.0, None
+
+    def act(time, state):
+        nonlocal until, command
+        if time >= until:
+            until = time + rng.uniform(0.3, 4.0)
+            command = (
+                None if rng.random() < 0.4 else [rng.choice([-0.5, 1.0, 1.0]), rng.choice([-1.5, 0.0, 1.5])]
+            )
+        if command is not None:
+            return command
+        return [1.0, 3 * bearings[loop.simulator.world.cast(*state[:2], state[2] + bearings).argmin()]]
+
+    return loop.run(act, seconds, detail=False)
+
+
+def _hostile_trial(seed):
+    base = Base.random(seed)
+    record = hostile(base, seed)
+    unfiltered = seed < 100 and hostile(base, seed, baseline="unfiltered").crossed
+    return (
+        record.closest["lidar"],
+        np.mean(record.statuses == "infeasible"),
+        record.promised.mean(),
+        unfiltered,
+    )
+
+
+def _wall_trial(seed):
+    record = at_wall(Base.random(seed), seed, rise=0.5 if seed % 2 else np.inf)
+    return record.closest["lidar"], record.clearances["lidar"][-1]
+
+
+def _door_trial(seed):
+    (seconds, gap), free = (
+        through_door(Base.random(seed), seed, baseline=each) for each in (None, "unfiltered")
+    )
+    return seconds / free[0], gap
+
+
+def _halved_trial(seed):
+    return [with_halved_braking(Base.random(seed), seed, share).closest["lidar"] for share in (1 / 2, 1 / 3)]
+
+
+def rows(runs, jobs, first=0):
+    def trials(trial, count):
+        return np.array(Parallel(jobs)(delayed(trial)(seed) for seed in range(first, first + count))).T
+
+    closest, infeasible, promised, unfiltered = trials(_hostile_trial, runs)
+    touched = int((closest < 0).sum())
+    yield (
+        "20 s of hostile commands",
+        f"{touched} of {runs} (95% bound {upper_bound(touched, runs):.2%})",
+        f"Closest {closest.min():.3f} m; {infeasible.mean():.1%} of ticks infeasible, {promised.mean():.1%} "
+        f"promised. Unfiltered, {unfiltered.sum():.0f} of {max(min(runs, 100 - first), 0)} touch.",
+    )
+    closest, last = trials(_wall_trial, runs // 5)
+    yield (
+        "At a wall",
+        f"{(closest < 0).sum()} of {len(last)}",
+        f"Stops {last.min():.3f} to {last.max():.3f} m from it",
+    )
+    ratio, gap = trials(_door_trial, runs // 5)
+    times = ", ".join(
+        f"{name} {value:.2f}"
+        for name, value in zip(QUANTILES, np.quantile(ratio, [0.5, 0.9, 1]), strict=True)
+    )
+    yield "Through a 0.8 m door", f"{(gap < 0).sum()} of {len(gap)}", f"Time over the unfiltered: {times}"
+    for name, closest in zip(("half", "a third"), trials(_halved_trial, runs // 10), strict=True):
+        yield (
+            f"Braking falls to {name}",
+            f"{(closest < 0).sum()} of {len(closest)}",
+            f"Closest {closest.min():.3f} m",
+        )
+
+
+QUANTILES = "median", "nine in ten", "longest"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--jobs", type=int, default=-1)
+    arguments = parser.parse_args()
+    print_table("bases", ("Trial", "Touched", "Result"), rows(arguments.runs, arguments.jobs))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""The states that a drive may pass through while it brakes, and how far they are from each limit."""
+
+import math
+
+import numpy as np
+
+from safelin_ros.arrays import Array
+from safelin_ros.kernels import paths
+from safelin_ros.limits import Barrier
+from safelin_ros.limits.base import LinearBarrier
+from safelin_ros.limits.circles import Discs
+
+STRIDE, SWING = 0.04, 0.1  # [m], [rad] between two poses of a base
+TURNS = 3  # paths from the least turn to the greatest
+JOINT_STRIDE = 0.1  # [rad] that a joint turns between two poses tried
+FEWEST_POSES, MOST_POSES = 4, 12
+
+
+class Fan:
+    """A base's body, swept along the extremes of its travel and of its turn."""
+
+    def __init__(self, state: Array, bounds: Array, wander: Array) -> None:
+        """`bounds` is `(4, commands, K, 2)`. `wander` is by how much each axis may move by itself."""
+        bounds[0, :, :, 1] -= wander[1]
+        bounds[1, :, :, 1] += wander[1]
+        self._states, self._come = paths.fan(state[:3], bounds, TURNS, STRIDE, SWING)
+        self._wander = wander.item(0)
+
+    def clearance(self, barrier: Barrier, far: float) -> Array:
+        """The least along each command's paths, `(commands, limits)`. It may be capped at `far`."""
+        if isinstance(barrier, Discs):
+            radii = barrier.radii + (self._wander - barrier.stand_off)
+            return paths.clear_of_discs(self._states, self._come, STRIDE, barrier.centers, radii, far)
+        # The slope is taken at the start, as wander is small and the same all along.
+        slopes = np.zeros((self._states.shape[-1], barrier.count))
+        slopes[barrier.axes] = barrier.tangent(self._states[0, 0, 0], 0.0)[1]
+        values = barrier.values(self._states) - self._wander * np.hypot(slopes[0], slopes[1])
+        return paths.least_along(np.ascontiguousarray(values), self._come)
+
+
+class Boxes:
+    """A joint group's positions and velocities, as a box at each time."""
+
+    def __init__(self, state: Array, bounds: Array, wander: Array) -> None:
+        joints = len(wander)
+        ends = np.concatenate([bounds[:2], bounds[2:]], axis=-1)
+        self._middle, self._half = (ends[0] + ends[1]) / 2, (ends[1] - ends[0]) / 2
+        self._middle[..., :joints] += state[:joints]
+        self._half[..., :joints] += wander
+        self._come = np.zeros(self._middle.shape[:2])
+        np.cumsum(np.abs(np.diff(bounds[:2], axis=2)).max(axis=(0, 3)), axis=1, out=self._come[:, 1:])
+
+    def clearance(self, barrier: Barrier, far: float) -> Array:
+        """Exact for the first command. For the others, a curved limit is linear around that one's path."""
+        if isinstance(barrier, LinearBarrier):
+            values = barrier.value(self._middle) - self._half @ np.abs(barrier.normals)
+            return paths.least_along(values[:, None], self._come[:, None])
+        times = self._spread_times()
+        middle, half = self._middle[:, times], self._half[:, times, barrier.axes]
+        here, slopes = barrier.tangent(middle[0], 0.0)
+        offsets = (middle - middle[0])[..., barrier.axes]
+        values = here + (offsets[:, :, None] @ slopes - half[:, :, None] @ np.abs(slopes))[:, :, 0]
+        come = np.ascontiguousarray(self._come[:, None, times])
+        return paths.least_along(np.ascontiguousarray(values[:, None]), come)
+
+    def _spread_times(self) -> Array:
+        """The first and the last, and a few at even distances between. Kinematics cost too much for more."""
+        come = self._come[0]
+        count = min(max(math.ceil(come[-1] / JOINT_STRIDE) + 2, FEWEST_POSES), MOST_POSES)
+        times = np.minimum(come.searchsorted(np.arange(count) * (come[-1] / (count - 1))), len(come) - 1)
+        times[-1] = len(come) - 1
+        return times

@@ -1,0 +1,35 @@
+"""Why the robot may not move: timeouts, sensors that cannot be used, and stops that wait for `resume`."""
+
+import math
+
+from safelin_ros.filter.settings import SafetySettings
+
+
+class Watch:
+    """Times are on the receiver's steady clock."""
+
+    def __init__(self, latches: bool, timeouts: bool) -> None:
+        """One that `latches` holds every fault until `resume`, as an arm must not start by itself."""
+        self.latches, self._timeouts = latches, timeouts
+        self.latched: str | None = None  # why the robot waits for `resume`
+        self.blocked: str | None = None  # the owner's reason why the robot may not move
+        self.stall: str | None = None  # good for one tick
+        self.scan_fault: str | None = None
+        self.state_time = self.scan_time = -math.inf  # of the last good one
+
+    def fault(self, now: float, settings: SafetySettings, needs_scans: bool) -> str | None:
+        if self.latched:
+            return f"{self.latched}; waiting for resume"
+        if reason := self.stall or self.blocked:
+            return reason
+        if self.state_time == -math.inf:
+            return "waiting for the first state"
+        if now - self.state_time > settings.state_timeout:
+            return f"no new state for {settings.state_timeout:g} s"
+        if not needs_scans:
+            return None
+        if self.scan_time == -math.inf:
+            return "waiting for the first scan"
+        if self._timeouts and now - self.scan_time > settings.scan_timeout:
+            return f"no scan for {settings.scan_timeout:g} s"
+        return self.scan_fault
