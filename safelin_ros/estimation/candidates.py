@@ -86,12 +86,13 @@ class Drives(NamedTuple):
         drives.widen(bounds, braking, reserve, family.gain, spread, fade_in, self.stalls)
         return bounds * self.scale
 
-    def slowest_lag(self) -> float:
-        """A first-order lag that takes as long to stop as the slowest of them [s]."""
+    def slowest_lag(self, speed: float) -> float:
+        """A first-order lag that needs as far to stop from `speed` [share] as the slowest of them [s]."""
         lags = []
         for axis, count in enumerate(self.counts):
             group, response = np.divmod(self.chosen[axis, :count], self.grid.responses.shape[1])
-            lags.append((self.grid.groups[axis, group, 3] / 2 + self.grid.responses[axis, response, 0]).max())
+            ramps = speed * self.grid.groups[axis, group, 3]
+            lags.append((ramps / 2 + self.grid.responses[axis, response, 0]).max())
         return float(max(lags))
 
 

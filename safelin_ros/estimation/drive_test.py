@@ -16,6 +16,7 @@ STILL = 0.015
 HELD = 0.3  # of the slowest candidate's speed: a robot below this is not following
 ACTIVE = 0.1  # speed from which unexplained travel counts wholly as slip, and not as wander
 SUM_TIME, SPREAD_MEMORY = 3.0, 9.0  # of unexplained travel, and of its mean square
+SHAKE_MEMORY = 600.0  # of the largest mean square, as hard shakes are rare
 SETTLING = 3.0  # after the candidates were set going from a reading, their errors prove nothing
 STRETCH = 1.5
 
@@ -34,6 +35,7 @@ class DriveTest:
         self._least, self._seconds, self._quiet = np.zeros((3, axes))
         self.speed = np.zeros(axes)  # measured and smoothed
         self._sums, self._squares = np.zeros((2, 2, axes))  # of unexplained travel: near rest, and in motion
+        self._shaken = np.zeros(axes)
         self.held, self.stalls, self.overruns, self._suspect, self._cleared = np.zeros((5, axes), bool)
         self.forgets = True  # a change of the drive clears the long memory
         self.use(bank)
@@ -41,7 +43,7 @@ class DriveTest:
     @property
     def spread(self) -> Array:
         """RMS of the travel that no kept candidate explains, near rest and in motion, `(2, m)`."""
-        return np.sqrt(self._squares)
+        return np.sqrt([self._shaken, self._squares[1]] if self.family.shakes else self._squares)
 
     @property
     def best(self) -> Array:
@@ -128,6 +130,7 @@ class DriveTest:
         unexplained = travel - np.minimum(np.maximum(travel, low), high)
         self._sums = np.exp(-time / SUM_TIME) * self._sums + weights * unexplained
         self._squares += weights * -np.expm1(-time / SPREAD_MEMORY) * (self._sums**2 - self._squares)
+        self._shaken = np.maximum(np.exp(-time / SHAKE_MEMORY) * self._shaken, self._squares.max(axis=0))
 
     def _select(self, best: Array, lost: Array) -> Array:
         kept = self.bank.plus(Evidence(self._added(~self._suspect), self._cleared)).allowed(

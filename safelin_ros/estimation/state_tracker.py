@@ -77,7 +77,8 @@ class StateTracker(Tracker):
         if self._smooths and not smoothed and self.model.ball.is_young:
             transition = None
             self._forget()  # it was learned from readings that have turned out to be noisy
-        self._delays = self._test.possible
+        if verdicts and not self._glitches:
+            self._delays = self._test.possible
         doubt = self._hypotheses.doubt(delay) if self._smooths else np.zeros(n)
         self._noise = Noise(self.residuals.noise[:n], self.residuals.persistent_noise[:n], doubt)
         self._drift = self.model.drift(self.state, acting[delay]) if verdicts else None

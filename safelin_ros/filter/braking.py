@@ -13,7 +13,7 @@ from safelin_ros.estimation.candidates import Drives, Plan
 from safelin_ros.filter.certificate import Certificate, Choice, Situation
 from safelin_ros.filter.search import CommandSearch
 from safelin_ros.filter.settings import SafetySettings
-from safelin_ros.filter.tubes import Boxes, Fan
+from safelin_ros.filter.tubes import ROUNDING, Boxes, Fan
 from safelin_ros.kernels import drives
 from safelin_ros.limits import Barrier
 from safelin_ros.plants import Plant
@@ -24,7 +24,8 @@ DEVIATIONS = 3.5  # of the travel that no candidate explains
 CUSHION = 0.05  # [m or rad]: the last of the room, which is given up only at `decay_rate`
 WARY_SPEED = 0.3  # share of each limit, while no candidate explains the motion
 CREEPING = 0.1  # share of its limit below which a base may leave its arc, to turn away
-ROUNDING = 1e-9
+SPEED_GAINED = 0.1  # share of its limit that a slow ramp can add while one command stands
+DEEPEST_PUSH = 0.01  # [m or rad]: a joint further in than this is eased out no faster
 GROWTH, HORIZON = 1.3, 40.0  # of the time steps once the commands have acted, and their reach [s]
 
 
@@ -77,18 +78,17 @@ class Braking(Certificate):
         return WARY_SPEED if _left(belief).wary else None
 
     def stopping(self, belief: Belief, barrier: Barrier) -> tuple[float, float]:
-        left = _left(belief)
-        ramp = self.plant.dt * self._drive.ramp_steps(self.plant.command_scale.tolist())
-        return max(left.slowest_lag() + ramp / 2, barrier.lookahead or 0.0), left.delays[1] + self.patience(
-            belief
-        )
+        left, ramp = _left(belief), self._ramp_time(belief, self.plant.command_scale)
+        speed = min(float(np.abs(left.ramped).max()) + SPEED_GAINED, 1.0)
+        lag = max(left.slowest_lag(speed) + speed * ramp / 2, barrier.lookahead or 0.0)
+        return lag, left.delays[1] + self.patience(belief)
 
     def reach(self, situation: Situation, commands: Array) -> Array:
         """Least and greatest travel and speed, `(4, commands, K, m)`. All brake in the first one's time."""
         if situation is not self._situation:
             self._start(situation)
         belief, body, left = situation.belief, self.body, _left(situation.belief)
-        ramp, reserve = self.plant.dt * self._drive.ramp_steps(commands[0].tolist()), body.reserve
+        ramp, reserve = self._ramp_time(belief, commands[0]), body.reserve
         if body.ramp_reserve and self._drive.rate_limited:
             ramp, reserve = body.ramp_reserve * ramp, 1.0
         plan = Plan(0.0, self._hold, ramp)
@@ -111,13 +111,15 @@ class Braking(Certificate):
         if (clearance >= self._ample).all():  # whatever braking would give, which saves working it out
             return Choice(self._search.confirm(box, wanted), certified=True)
         braking = self._braking(situation, clearance if wanted == situation.brake else None)
-        left = clearance - self._need(braking)
         worst = int(braking.argmin())
         clear = bool(braking[worst] >= 0)
+        blamed = None if clear else self._owners[worst]
+        if not self.plant.mobile and (eased := self._eased_out(situation, wanted, braking)) != wanted:
+            wanted, blamed = eased, self._owners[worst]
+            clearance = self.clearance(situation, np.array([wanted]))[0]
+        left = clearance - self._need(braking)
         if left.min() >= 0 and (clear or wanted != situation.brake):
-            return Choice(
-                self._search.confirm(box, wanted), None if clear else self._owners[worst], True, clear
-            )
+            return Choice(self._search.confirm(box, wanted), blamed, True, clear)
         slack = partial(self.slack, situation)
         correct = self._along_arc if self.plant.mobile else self._nearest
         command = situation.brake if wanted == situation.brake else correct(situation, slack, wanted, left)
@@ -133,6 +135,23 @@ class Braking(Certificate):
 
     def forget(self) -> None:
         self._search.forget()
+
+    def _ramp_time(self, belief: Belief, command: Array) -> float:
+        """How long the rate limits need to bring `command` to a stop, at one step a tick [s]."""
+        return max(belief.period, 1.0) * self.plant.dt * self._drive.ramp_steps(command.tolist())
+
+    def _eased_out(self, situation: Situation, wanted: Command, braking: Array) -> Command:
+        """Joints shake one another, so one that was only held would creep through its stand-off."""
+        depths = np.minimum(self._stand_offs - braking, DEEPEST_PUSH)
+        rows = np.flatnonzero(depths > self.body.stand_off / 4)
+        if not len(rows):
+            return wanted
+        state, command, joints = situation.belief.state, np.array(wanted), len(wanted)
+        slopes = np.hstack([barrier.tangent(state, 0.0)[1][:joints] for barrier in self.barriers])
+        for slope, depth in zip(slopes.T[rows], depths[rows], strict=True):
+            lack = self.settings.decay_rate * depth - slope @ command
+            command += max(lack, 0.0) * slope / max(slope @ slope, 0.01)
+        return clip(command.tolist(), *situation.box)
 
     def _along_arc(self, situation: Situation, slack: Slack, wanted: Command, failed: Array) -> Command:
         """Slow the whole command, so that the base keeps to its path. Nearly at rest, it may turn instead."""

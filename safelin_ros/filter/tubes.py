@@ -14,6 +14,7 @@ STRIDE, SWING = 0.04, 0.1  # [m], [rad] between two poses of a base
 TURNS = 3  # paths from the least turn to the greatest
 JOINT_STRIDE = 0.1  # [rad] that a joint turns between two poses tried
 FEWEST_POSES, MOST_POSES = 4, 12
+ROUNDING = 1e-9
 
 
 class Fan:
@@ -60,6 +61,10 @@ class Boxes:
         here, slopes = barrier.tangent(middle[0], 0.0)
         offsets = (middle - middle[0])[..., barrier.axes]
         values = here + (offsets[:, :, None] @ slopes - half[:, :, None] @ np.abs(slopes))[:, :, 0]
+        # Where the whole box lies uphill of the start, only the limit's curvature would say otherwise.
+        way, growth = (middle - middle[:, :1])[..., barrier.axes], half - half[:, :1]
+        gains = (way[:, :, None] @ slopes - growth[:, :, None] @ np.abs(slopes))[:, :, 0]
+        values = np.where((gains >= -ROUNDING) & (here >= here[0]), np.maximum(values, values[:, :1]), values)
         come = np.ascontiguousarray(self._come[:, None, times])
         return paths.least_along(np.ascontiguousarray(values[:, None]), come)
 

@@ -281,23 +281,24 @@ def widen(
     """Push an `envelope` outward, in place.
 
     Travel after step `braking` counts `reserve` times, and all travel and speed `1 + gain` times. Each axis
-    adds its `spread`, faded in over the first `reach` of travel. One that `stalls` may not move at all.
+    adds its `spread`, faded in on each side over that side's first `reach` of travel, so that setting off
+    never seems to go the other way. One that `stalls` may not move at all.
     """
     braking = min(braking, bounds.shape[2] - 1)
     for row in range(bounds.shape[1]):
         for axis in range(bounds.shape[3]):
-            low_then, high_then, farthest = bounds[0, row, braking, axis], bounds[1, row, braking, axis], 0.0
+            low_then, high_then = bounds[0, row, braking, axis], bounds[1, row, braking, axis]
+            below = above = 0.0
             for k in range(bounds.shape[2]):
                 low, high = bounds[0, row, k, axis], bounds[1, row, k, axis]
                 slow, fast = bounds[2, row, k, axis], bounds[3, row, k, axis]
-                farthest = max(farthest, abs(low), abs(high))
                 if k > braking:
                     low += (reserve - 1) * min(low - low_then, 0.0)
                     high += (reserve - 1) * max(high - high_then, 0.0)
                 if stalls[axis]:
                     low, high, slow, fast = min(low, 0.0), max(high, 0.0), min(slow, 0.0), max(fast, 0.0)
-                extra = spread[axis] * min(farthest / reach, 1.0)
-                bounds[0, row, k, axis] = low - gain * abs(low) - extra
-                bounds[1, row, k, axis] = high + gain * abs(high) + extra
+                below, above = max(below, abs(low)), max(above, abs(high))
+                bounds[0, row, k, axis] = low - gain * abs(low) - spread[axis] * min(below / reach, 1.0)
+                bounds[1, row, k, axis] = high + gain * abs(high) + spread[axis] * min(above / reach, 1.0)
                 bounds[2, row, k, axis] = slow - gain * abs(slow)
                 bounds[3, row, k, axis] = fast + gain * abs(fast)

@@ -28,6 +28,7 @@ class Family:
     smoothing: float  # of the measured speed; long enough to cancel jitter in the stamps
     resolution: float  # the error in that speed which tells two candidates apart
     gain: float  # how wrong the speed may be, as a share of itself
+    shakes: bool  # the axes push one another about, so that one at rest may slip as if it moved
 
     @cached_property
     def cells(self) -> Array:
@@ -62,6 +63,7 @@ FAMILIES = {
         smoothing=0.35,
         resolution=0.05,
         gain=0.1,
+        shakes=False,
     ),
     # A joint's gain is always taken as full, or a speed slider that is turned back up would defeat it.
     "joints": Family(
@@ -76,6 +78,7 @@ FAMILIES = {
         smoothing=0.05,
         resolution=0.02,
         gain=0.05,
+        shakes=True,
     ),
 }
 

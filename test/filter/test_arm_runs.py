@@ -74,8 +74,8 @@ def test_stop_while_sliding_does_not_take_the_tool_into_the_table(lag):
 
 def test_gentle_rate_limits_still_brake_in_time_when_states_come_slowly():
     run = loop(RANDOM, "plant.command_rate_limits={turret: 3, shoulder: 3, elbow: 3}")
-    simulator = run.simulator
-    simulator.measure = lambda: None if simulator.steps % 4 else simulator.state
+    simulator, measure = run.simulator, run.simulator.measure
+    simulator.measure = lambda: [measure(), None][bool(simulator.steps % 4)]
     record = run.run(pressing(run), duration=30, detail=False)
     assert not record.crossed
     assert keeps_rate_limits(record, rate=3)
@@ -92,7 +92,7 @@ def test_arm_below_the_table_may_be_lifted_out_but_not_pushed_deeper():
     below = "simulator.initial_state={shoulder: 1.6, elbow: 0.5}"
     deeper = loop(below).run(duration=1, detail=False).clearances["table"]
     lifted = loop(below, "policy.target={shoulder: 0.5}").run(duration=2, detail=False).clearances["table"]
-    assert deeper.min() == pytest.approx(deeper[0]) and deeper[0] < 0
+    assert deeper[0] - 3e-4 < deeper.min() <= deeper[0] < 0  # within one count of an encoder
     assert lifted[-1] > 0.2
 
 

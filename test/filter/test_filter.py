@@ -123,8 +123,8 @@ def test_a_parked_robot_does_not_back_away_by_itself():
     safety = layer("diff_drive", FENCE)
     for nominal in ([0.0, 0.0], None):
         assert safety.step([1.05, 0, 0, 0, 0], nominal).command.tolist() == [0, 0]
+    assert safety.step([1.05, 0, 0, 0, 0], [0.5, 0]).command[0] == 0
     assert safety.step([1.05, 0, 0, 0, 0], [-0.1, 0]).status is Status.PASSED
-    assert safety.step([1.05, 0, 0, 0, 0], [0.5, 0]).command[0] <= 0
 
 
 def test_rate_limits_bind_corrections_and_the_stop_ramp_alike():

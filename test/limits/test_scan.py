@@ -36,7 +36,7 @@ def nearest(barrier, state=REST):
 
 
 def ways(barrier):
-    low, high = barrier.command_limits(REST, 0.5, 0.05)
+    low, high = barrier.command_limits(REST, lambda: (0.5, 0.05))
     return {
         name for name, free in (("back", low[0] < 0), ("ahead", high[0] > 0), ("turn", high[1] > 0)) if free
     }

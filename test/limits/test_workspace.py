@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from safelin_ros.errors import InputError
+from safelin_ros.filter.tubes import Boxes
 from safelin_ros.limits import Barrier
 from safelin_ros.resources import config_directory
 from safelin_ros.scenario import Scenario
@@ -51,19 +52,6 @@ def test_slopes_of_a_seven_joint_arm_match_finite_differences():
     barrier, states = scenario.barriers()[1], scenario.plant.sample(np.random.default_rng(1), 5)[0]
     numeric = Barrier.gradient(barrier, states).swapaxes(1, 2)[:, :7]
     assert barrier.tangent(states, 0.2)[1] == pytest.approx(numeric, abs=1e-6)
-
-
-def test_rows_give_a_batch_the_slack_of_each_state_and_slopes_near_the_exact_ones():
-    scenario = Scenario.load("mujoco_arm")
-    rows, rng = scenario.barriers()[1].own_rows(0.1), np.random.default_rng(2)
-    rows.set_lags(rng.uniform(0.02, 0.08, 7))
-    states, change = scenario.plant.sample(rng, 4)[0], np.zeros((4, 2, 14))
-    change[:, 1, 7:] = rng.normal(0, 1e-4, (4, 7))
-    rows.at(states, 0.05)
-    batch = rows.slack(change, np.zeros_like(change))
-    for state, moved, slack in zip(states, change, batch, strict=True):
-        rows.at(state, 0.05)
-        assert rows.slack(moved[1:], np.zeros((1, 14)))[0] == pytest.approx(slack[1], abs=1e-8)
 
 
 def test_mimic_joint_moves_the_spheres_that_it_carries(table):
@@ -139,9 +127,8 @@ def test_without_pinocchio_the_extra_is_named_and_joint_limits_still_load(monkey
 
 
 def test_braking_path_that_dips_through_the_table_and_comes_up_again_is_outside_the_safe_set(table):
-    barrier = table("barriers.table.spheres={tool: 0.04}", "plant.command_limits.elbow=[-6, 6]")
-    state = np.array([0, 1.4, -1.4, 0, 0, 6.0])  # the tool points up, and will swing a whole turn
-    rows = barrier.own_rows(2 * np.pi / 6)
-    rows.at(state, 1.0)
+    barrier = table("barriers.table.spheres={tool: 0.04}")
+    state, bounds = at(0, 1.4, -1.4), np.zeros((4, 1, 50, 3))
+    bounds[:2, ..., 2] = np.linspace(0, 2 * np.pi, 50)  # the tool points up, and swings a whole turn
     assert barrier.value(state) > 0.5
-    assert rows.allowed.item() < 0
+    assert Boxes(state, bounds, np.zeros(3)).clearance(barrier, 1.0).item() < 0

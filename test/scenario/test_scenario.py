@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from safelin_ros.errors import InputError, SafetyLayer
+from safelin_ros import InputError, SafetyLayer
 from safelin_ros.resources import config_directory
 from safelin_ros.scenario import Scenario
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from safelin_ros.estimation.pairing import CommandHistory, is_regular, one_step
+from safelin_ros.estimation.command_log import KEPT, CommandLog
+from safelin_ros.estimation.pairing import is_regular, one_step
 from safelin_ros.scenario import Scenario
 
 
@@ -34,9 +35,17 @@ def test_over_several_steps_a_true_model_gives_its_own_first_step_plus_a_share_o
     assert after == pytest.approx(plant.step(state, command) + np.array([0.0, 0.1]))
 
 
-def test_history_offers_only_commands_that_were_sent():
-    history = CommandHistory(np.zeros(1), 5)
-    history.push(np.array([1.0]))
-    history.push(np.array([2.0]), steps=2)
-    assert history.acting().ravel().tolist() == [2.0, 2.0, 1.0]
-    assert history.acting(2).ravel().tolist() == [2.0, 1.0]
+def test_each_command_stands_until_the_next_and_the_stop_command_before_them_all(plant):
+    log = CommandLog(plant)
+    for time, command in ((1.0, 5.0), (2.0, 6.0), (2.0, 7.0), (3.0, 7.0)):
+        log.add(time, [command])
+    assert log.sent.at(np.array([0.9, 1.0, 1.9, 2.0, 9.0])).ravel().tolist() == [0, 5, 5, 7, 7]
+
+
+def test_the_log_keeps_its_newest_commands_in_bounded_memory(plant):
+    log = CommandLog(plant)
+    for step in range(1, 5 * KEPT):
+        log.add(step, [float(step)])
+    recent = np.arange(4 * KEPT, 5 * KEPT)
+    assert (log.sent.at(recent + 0.5).ravel() == recent).all()
+    assert len(log.sent.times) <= 2 * KEPT
