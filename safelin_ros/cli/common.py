@@ -14,6 +14,19 @@ def add_scenario(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("scenario", metavar="SCENARIO", help="a YAML file, or the name of a shipped scenario")
 
 
+def add_logs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("logs", nargs="+", metavar="LOG", help="a CSV file, a ROS 1 bag or a ROS 2 bag")
+    parser.add_argument(
+        "--column",
+        dest="columns",
+        action="append",
+        default=[],
+        metavar="NAME=HEADING",
+        help="the CSV column that holds the time, a state or a command; may be a product, as in "
+        "'time=stamp*0.001'; may be repeated",
+    )
+
+
 def load_scenario(arguments: argparse.Namespace) -> Scenario:
     scenario = Scenario.load(arguments.scenario, arguments.overrides)
     scenario.check_all()

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from safelin_ros.cli.common import add_scenario, load_scenario, show
+from safelin_ros.cli.common import add_logs, add_scenario, load_scenario, show
 from safelin_ros.errors import InputError
 from safelin_ros.fitting.fit import fit_logs
 from safelin_ros.fitting.summary import fit_result, fit_text
@@ -14,17 +14,8 @@ from safelin_ros.storage import load_arrays
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_scenario(parser)
-    parser.add_argument("logs", nargs="+", metavar="LOG", help="a CSV file, a ROS 1 bag or a ROS 2 bag")
+    add_logs(parser)
     parser.add_argument("--out", required=True, metavar="MODEL", help="the model file to write")
-    parser.add_argument(
-        "--column",
-        dest="columns",
-        action="append",
-        default=[],
-        metavar="NAME=HEADING",
-        help="the CSV column that holds the time, a state or a command; may be a product, as in "
-        "'time=stamp*0.001'; may be repeated",
-    )
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -13,6 +13,7 @@ COMMANDS = {
     "up": "Start the ROS 2 nodes of a scenario.",
     "sim": "Run the same loop without ROS, as fast as it can.",
     "fit": "Build a model from CSV files or bags.",
+    "replay": "Say what the filter would have done in a recording.",
     "learn": "Learn a task without leaving the safe set.",
     "check": "Validate a scenario, and say whether the plant can brake in time.",
     "report": "Write report.html for a recorded run.",

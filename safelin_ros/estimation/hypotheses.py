@@ -82,9 +82,9 @@ class Hypotheses:
         variances = self._covariances[self._each[0][:, 0], delay, self._best[:, delay]][:, [0, 1], [0, 1]]
         return self._by_state(np.sqrt(np.abs(variances)))
 
-    def act_forward(self) -> Array:
-        """Under each delay, whether the commands act the way that the nominal model says, `(D,)`."""
-        return (self._means[(*self._each, self._best)][..., 3] > -1).all(axis=0)
+    def gains(self) -> Array:
+        """Under each delay, the commands' least effect on any velocity, over the nominal one, `(D,)`."""
+        return 1 + self._means[(*self._each, self._best)][..., 3].min(axis=0)
 
     def restart(self) -> None:
         """The next reading does not follow from the last."""

@@ -140,12 +140,12 @@ class Braking(Certificate):
         """How long the rate limits need to bring `command` to a stop, at one step a tick [s]."""
         return max(belief.period, 1.0) * self.plant.dt * self._drive.ramp_steps(command.tolist())
 
-    def _eased_out(self, situation: Situation, wanted: Command, braking: Array) -> Command:
+    def _eased_out(self, situation: Situation, wanted: Command, braking: Array) -> list[float]:
         """Joints shake one another, so one that was only held would creep through its stand-off."""
         depths = np.minimum(self._stand_offs - braking, DEEPEST_PUSH)
         rows = np.flatnonzero(depths > self.body.stand_off / 4)
         if not len(rows):
-            return wanted
+            return list(wanted)
         state, command, joints = situation.belief.state, np.array(wanted), len(wanted)
         slopes = np.hstack([barrier.tangent(state, 0.0)[1][:joints] for barrier in self.barriers])
         for slope, depth in zip(slopes.T[rows], depths[rows], strict=True):

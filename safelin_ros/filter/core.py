@@ -37,16 +37,13 @@ class Core:
         self.tracker, self.certificate, self.plant = tracker, certificate, tracker.plant
         self.barriers = list(certificate.barriers)
         self.sensed = self._in_force = [barrier for barrier in self.barriers if barrier.sensed]
-        self.watch = Watch(hardware and not self.plant.mobile, timeouts)
+        self.watch = Watch(timeouts)
         self.events: deque[Event] = deque(maxlen=1000)  # the owner takes them from the left
         self.muted: str | None = None
         self.state: Array | None = None  # the last good reading
         self.offset = 0.0  # its stamp, less the time at which it came
         self.nominal: Any = None
         self.decision = Decision(self.plant.stop_command, Status.STOPPED, "waiting for the first state")
-        self.monitors = (
-            timeouts and self.settings.monitor_only
-        )  # its decisions go nowhere; `sent` says what did
         self._hardware, self._timeouts, self._drive = hardware, timeouts, drive_of(self.plant)
         self._cadence = Cadence(self.plant.dt)
         self._now = self._mute_ends = self._tick_time = 0.0
@@ -65,6 +62,8 @@ class Core:
         if settings.state_timeout < 1.5 * self.plant.dt:
             raise InputError(f"safety.state_timeout: must be at least {1.5 * self.plant.dt:g} s, 1.5 steps")
         self.certificate.settings, self._broken = settings, True
+        self.monitors = self._timeouts and settings.monitor_only  # its decisions then go nowhere
+        self.watch.latches = self._hardware and not (self.plant.mobile or self.monitors)
         self.tracker.configure(settings.delta, min(settings.decay_rate, self._drive.fastest_decay()))
 
     def on_nominal(self, now: float, command: Any) -> None:

@@ -8,9 +8,9 @@ from safelin_ros.filter.settings import SafetySettings
 class Watch:
     """Times are on the receiver's steady clock."""
 
-    def __init__(self, latches: bool, timeouts: bool) -> None:
-        """One that `latches` holds every fault until `resume`, as an arm must not start by itself."""
-        self.latches, self._timeouts = latches, timeouts
+    def __init__(self, timeouts: bool) -> None:
+        self._timeouts = timeouts
+        self.latches = False  # it holds every fault until `resume`, as an arm must not start by itself
         self.latched: str | None = None  # why the robot waits for `resume`
         self.blocked: str | None = None  # the owner's reason why the robot may not move
         self.stall: str | None = None  # good for one tick

@@ -22,6 +22,7 @@ SETTLING = 20  # steps in which the filters still learn the plant, and their cos
 SIGNIFICANT = 3.5  # standard errors
 WORTHWHILE = 0.005  # [nats a step]; in a long log even a trifle is significant
 WIDEST_GROUP = 3  # delays that fit alike; with more, the stated one has not been confirmed
+FAINT = 0.4  # of the commands' effect under the stated delay
 SPIKE = 6.0  # times what a full command does
 
 
@@ -66,7 +67,10 @@ def find_delay(
     commands = np.nan_to_num(np.take_along_axis(commands, latest[..., None], axis=0))
     hypotheses = Hypotheses(dynamics, longest + 1)
     costs = np.where(known & tried, weigh(hypotheses, samples[rows], commands).costs, np.nan)
-    return _choose(costs[min(SETTLING, len(rows) // 4) :].T, hypotheses.act_forward(), stated)
+    # Under feedback alone the states stand in for the command, and an old command may then foretell a gust.
+    gains = hypotheses.gains()
+    costs[:, np.abs(gains) < FAINT * abs(gains[stated]) * tried[stated]] = np.nan
+    return _choose(costs[min(SETTLING, len(rows) // 4) :].T, gains > 0, stated)
 
 
 def _commands(logs: Sequence[Steps], delay: int, rows: Array) -> Array:

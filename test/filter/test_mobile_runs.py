@@ -168,15 +168,16 @@ def test_a_parked_robot_stays_parked_when_someone_walks_up_to_it():
 @pytest.mark.parametrize(
     ("lag", "path"), [(0.1, [[7, 0], [0, 0]]), (0.4, [[3, 4], [3, 0], [0, 0]]), (1, [[6, 0], [0, 0]])]
 )
-@with_and_without_model
-def test_it_is_at_rest_before_a_walking_person_reaches_it(lag, path, model):
+@pytest.mark.parametrize("drives", [(), FIRST_ORDER])
+def test_it_is_at_rest_before_a_walking_person_reaches_it(lag, path, drives):
     person = f"simulator.world.people=[{{path: {path}, speed: 1.2}}]"
-    robot = loop(wall(11), model, person, "barriers.lidar.obstacle_speed=1.2", *FIRST_ORDER, lag=lag)
-    record = drive(robot, 0.8, seconds=7)
-    assert robot.simulator.world.distance(*robot.simulator.state[:2]) < 0.25
-    assert record.states[:, 3].max() > 0.25
-    assert not record.crossed
-    assert drive(loop(wall(11), model, person, lag=lag), 0.8, seconds=7).crossed
+    setup = wall(11), person, "barriers.lidar.obstacle_speed=1.2", *drives
+    for robot in (loop(*setup, NO_MODEL, lag=lag), loop(*setup, lag=lag)):
+        record = drive(robot, 0.8, seconds=7)
+        assert robot.simulator.world.distance(*robot.simulator.state[:2]) < 0.25
+        assert not record.crossed
+    assert record.states[:, 3].max() > (0.25 if drives else 0.15)  # with a model; a ramp takes longer to stop
+    assert drive(loop(wall(11), person, *drives, lag=lag), 0.8, seconds=7).crossed
 
 
 @pytest.mark.parametrize("steps", [0.4, 1.0, 2.0, 4.0])

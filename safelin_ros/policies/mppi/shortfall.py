@@ -66,6 +66,9 @@ class Shortfall:
         condition, authority = self.condition, self._model.dynamics.authority[None]
         condition.at(states[:, 0])
         exact = condition.slack_of(change, 0 * authority)
+        unit = exact - condition.slack_of(change, authority) + 1e-12
+        if condition.promises:
+            condition.at(states[:, 0], drift=self._model.drift(states[0, 0], condition.plant.stop_command))
         margin = exact - condition.slack(self._model.points(states, commands))
-        margin, unit = np.minimum(margin, margin[0]), exact - condition.slack_of(change, authority) + 1e-12
+        margin = np.minimum(margin, margin[0])
         return margin.swapaxes(1, 2).astype(REAL), unit.swapaxes(1, 2).astype(REAL)

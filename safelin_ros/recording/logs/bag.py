@@ -1,36 +1,39 @@
 """A ROS 1 bag, or a ROS 2 bag in MCAP or sqlite3, as a log."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from rosbags import rosbag1
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
 from safelin_ros.estimation.pairing import is_regular
 from safelin_ros.messages.command import command_format
 from safelin_ros.messages.fields import read_stamp
+from safelin_ros.messages.scan import SCAN_TYPE, StaticFrames, read_scan
 from safelin_ros.messages.state import state_format
 from safelin_ros.plants import Plant
-from safelin_ros.recording.logs.log import Log, steady, usable
+from safelin_ros.recording.logs.log import Log, LoggedScan, steady, usable
 from safelin_ros.recording.reader import BagReader, Raw, Wanted, locate_bag
 from safelin_ros.recording.types import message_types
-from safelin_ros.scenario.ros import Topics
+from safelin_ros.scenario.ros import RosSettings, Topics
 
 OWN_TOPICS = ("safety", "estimate", "truth", "transition", "ball")  # they share types with state and command
+TRANSFORMS = "tf2_msgs/msg/TFMessage"
 RACE = 0.05  # of the time between states: a recorder may get the answer this long before the state itself
 
 
-def read_bag(path: Path, plant: Plant, topics: Topics) -> Log:
+def read_bag(path: Path, plant: Plant, ros: RosSettings, role: str = "command") -> Log:
     path = path if _is_ros1(path) else locate_bag(path)
-    listed = _topics(path)
+    listed, topics = _topics(path), ros.topics
     command_types = {command_format(plant, kind).type for kind in ("Twist", "TwistStamped")}
     state = _choose(listed, "state", topics, {state_format(plant).type})
-    command = _choose(listed, "command", topics, command_types)
+    command = _choose(listed, role, topics, command_types)
     states, commands = _series(path, plant, state, command, command_types)
     if not len(states) or not np.isfinite(states).all(axis=1).any():
         names = ", ".join(state_format(plant).names)
@@ -39,11 +42,14 @@ def read_bag(path: Path, plant: Plant, topics: Topics) -> Log:
         raise InputError(f"no message on {command} has one value for each of {', '.join(plant.commands)}")
     arrivals, stamps = states[:, 0], states[:, 1]
     times = steady(stamps if np.ptp(stamps) > 0 else arrivals)
+    stamps = stamps if np.ptp(stamps) > 0 else np.full(len(times), np.nan)
+    scans = partial(_scans, path, listed, ros, state, np.array([arrivals, times, stamps]))
     return Log(
         path.name,
         f"{state}, {command}",
         *usable(times, states[:, 2:]),
         *usable(_on_state_clock(commands[:, 0], arrivals, times), commands[:, 1:], keep_last=True),
+        scans if any(kind == SCAN_TYPE for _, kind in listed) else None,
     )
 
 
@@ -94,21 +100,28 @@ def _choose(listed: set[tuple[str, str]], role: str, topics: Topics, types: set[
     return found.pop()
 
 
+def _decoded(path: Path, wanted: Container[tuple[str, str]]) -> Iterator[tuple[str, float, Any]]:
+    """The type, the time of arrival [s] and the contents of each message whose topic and type are wanted."""
+    ros1 = _is_ros1(path)
+    store = get_typestore(Stores.ROS1_NOETIC) if ros1 else message_types()
+    if ros1:
+        store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", TRANSFORMS))
+    decode = store.deserialize_ros1 if ros1 else store.deserialize_cdr
+    for topic, kind, nanoseconds, raw in _messages(path, lambda *each: each in wanted):
+        try:
+            message = decode(raw, kind)
+        except Exception as error:  # the decoder is generated code, and checks little
+            raise InputError(f"a message on {topic} is damaged ({error})") from error
+        yield kind, nanoseconds * 1e-9, message
+
+
 def _series(path: Path, plant: Plant, state: str, command: str, types: set[str]) -> tuple[Array, Array]:
     """Rows of `[arrival, stamp, *state]`, and of `[arrival, *command]`."""
     state_form, command_form = state_format(plant), command_format(plant)
-    wanted = {(state, state_form.type), *((command, kind) for kind in types)}
-    ros1 = _is_ros1(path)
-    store = get_typestore(Stores.ROS1_NOETIC) if ros1 else message_types()
-    decode = store.deserialize_ros1 if ros1 else store.deserialize_cdr
-    states, commands, start = array("d"), array("d"), None
-    for topic, kind, nanoseconds, raw in _messages(path, lambda *each: each in wanted):
-        try:
-            message: Any = decode(raw, kind)
-        except Exception as error:  # the decoder is generated code, and checks little
-            raise InputError(f"a message on {topic} is damaged ({error})") from error
-        start = nanoseconds if start is None else start
-        arrival = (nanoseconds - start) * 1e-9
+    states, commands = array("d"), array("d")
+    for kind, arrival, message in _decoded(
+        path, {(state, state_form.type), *((command, each) for each in types)}
+    ):
         if kind != state_form.type:
             if len(values := command_form.read(message)) == len(plant.commands):
                 commands.extend((arrival, *values))
@@ -117,6 +130,25 @@ def _series(path: Path, plant: Plant, state: str, command: str, types: set[str])
     return np.reshape(states, (-1, 2 + len(plant.states))), np.reshape(
         commands, (-1, 1 + len(plant.commands))
     )
+
+
+def _scans(
+    path: Path, listed: set[tuple[str, str]], ros: RosSettings, state: str, clocks: Array
+) -> Iterator[LoggedScan]:
+    """`clocks` has three rows: each state's arrival, its time in the log, and its stamp or NaN."""
+    frames, (arrivals, times, stamps) = StaticFrames(), clocks
+    for _, _, message in _decoded(path, {each for each in listed if each[0].endswith("tf_static")}):
+        frames.add(message.transforms)
+    odometry = next(_decoded(path, {each for each in listed if each[0] == state}))[2]
+    base = odometry.child_frame_id or ros.base_frame
+    for _, arrival, message in _decoded(
+        path, {(_choose(listed, "scan", ros.topics, {SCAN_TYPE}), SCAN_TYPE)}
+    ):
+        sweep, now = read_scan(message), float(np.interp(arrival, arrivals, times))
+        last = max(int(arrivals.searchsorted(arrival, "right")) - 1, 0)
+        stamp = times[last] + (sweep.stamp or np.nan) - stamps[last]
+        sweep = sweep._replace(stamp=now if np.isnan(stamp) else float(stamp))
+        yield LoggedScan(now, sweep, frames.mount(base, message.header.frame_id))
 
 
 def _on_state_clock(sent: Array, arrivals: Array, times: Array) -> Array:

@@ -1,12 +1,21 @@
 """States and commands as they were logged, on a clock that only runs forward."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from safelin_ros.arrays import Array
+from safelin_ros.world.sweep import Mount, Sweep
 
 BREAK = 1000.0  # [s]: stands for a clock jump. Longer than any step or delay, so nothing pairs across it.
+
+
+class LoggedScan(NamedTuple):
+    time: float  # at which it came. That and its stamp are on the log's clock.
+    sweep: Sweep
+    mount: Mount | None
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,7 @@ class Log:
     states: Array
     command_times: Array
     commands: Array
+    scans: Callable[[], Iterator[LoggedScan]] | None = None  # reads them one by one, as they are large
 
 
 def steady(stamps: Array) -> Array:
