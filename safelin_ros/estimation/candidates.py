@@ -79,11 +79,21 @@ class Drives(NamedTuple):
         log = sent.times, sent.commands
         return drives.envelope(*self.grid, *moving, self.scale, *log, start, times, tables, commands, *plan)
 
-    def widened(self, bounds: Array, deviations: float, braking: int = 0, reserve: float = 1.0) -> Array:
-        """What `reach` gave, with the drive's gain, its slip and a `reserve` allowed for; in SI units."""
-        family = self.family
+    def widened(
+        self, bounds: Array, asked: float, deviations: float, braking: int = 0, reserve: float = 1.0
+    ) -> Array:
+        """What `reach` gave, with the drive's gain, its slip and a `reserve` allowed for; in SI units.
+
+        `asked` is the largest command to the first axis, in flight or to come.
+        """
+        family, least = self.family, 1.0 - self.stalls
+        if family.shares_top:
+            top = self.grid.groups[
+                0, self.chosen[0, : self.counts[0]] // self.grid.responses.shape[1], 1
+            ].min()
+            least[1:] *= top / max(asked / self.scale.item(0), top)
         spread, fade_in = deviations * self.slip, FADE_IN * family.smoothing
-        drives.widen(bounds, braking, reserve, family.gain, spread, fade_in, self.stalls)
+        drives.widen(bounds, braking, reserve, family.gain, spread, fade_in, least)
         return bounds * self.scale
 
     def slowest_lag(self, speed: float) -> float:

@@ -115,9 +115,11 @@ class DriveTracker(Tracker):
         plan = Plan(2 * times[-1], 0.0, 0.0)
         bounds = left.reach(sent, self.time, times, tables, np.zeros((1, len(self._scale))), plan)
         quantile = deviations(confidence, len(self._scale))
-        bounds, wander = left.widened(bounds, quantile), quantile * left.wander * self._scale
-        # A speed may be off by as much as a whole smoothing time's unexplained travel.
-        slack = (wander + quantile * left.slip * self._scale) / left.family.smoothing
+        bounds = left.widened(bounds, sent.largest_since(self.time - left.delays[1]), 0.0)
+        # Counts and uneven stamps put a reading off at once, and finer than the test can resolve.
+        unresolved = left.family.resolution * left.family.smoothing
+        wander = (quantile * np.hypot(left.wander, left.slip) + unresolved) * self._scale
+        slack = wander / left.family.smoothing  # of a speed
         if self.plant.mobile:
             bounds[:2, ..., 1] += np.array([-wander[1], wander[1]])[:, None, None]
             states = paths.fan(self.state[:3], bounds, 9, math.inf, math.inf)[0][0]

@@ -93,7 +93,8 @@ class Braking(Certificate):
             ramp, reserve = body.ramp_reserve * ramp, 1.0
         plan = Plan(0.0, self._hold, ramp)
         bounds = left.reach(situation.sent, belief.time, self._times, self._tables, commands, plan)
-        return left.widened(bounds, DEVIATIONS, self._brakes_at, reserve)
+        asked = max(situation.sent.largest_since(belief.time - left.delays[1]), abs(commands.item(0)))
+        return left.widened(bounds, asked, DEVIATIONS, self._brakes_at, reserve)
 
     def clearance(self, situation: Situation, commands: Array, far: float | None = None) -> Array:
         """Each row's least clearance, `(commands, rows)`."""

@@ -21,6 +21,7 @@ from safelin_ros.learning.estimator import Lesson
 from safelin_ros.plants.drive import Box, Command, clip, drive_of
 from safelin_ros.world.sweep import Mount, Sweep
 
+FIRST_TIMER = 1.9  # steps from a tick to the next call of `on_timer`: just before two have passed
 TIMER_SLACK = 0.55  # steps by which the timer may be late, or early
 
 
@@ -73,7 +74,7 @@ class Core:
 
     def on_scan(self, now: float, sweep: Sweep, mount: Mount | None = None) -> None:
         faults = [barrier.sense(sweep, mount) for barrier in self.sensed]
-        self.watch.scan_time, self.watch.scan_fault = now, next(filter(None, faults), None)
+        self.watch.scanned(now, next(filter(None, faults), None))
 
     def on_state(self, now: float, stamp: float, state: Any) -> Decision | None:
         """The command for this state, or None if it is repeated, out of order or thinned out."""

@@ -16,6 +16,13 @@ class Watch:
         self.stall: str | None = None  # good for one tick
         self.scan_fault: str | None = None
         self.state_time = self.scan_time = -math.inf  # of the last good one
+        self._good_scan = False
+
+    def scanned(self, now: float, fault: str | None) -> None:
+        """Real lidars send an empty scan now and then. One bad scan after a good one only counts as lost."""
+        lost, self._good_scan = bool(fault) and self._good_scan and self._timeouts, not fault
+        if not lost:
+            self.scan_time, self.scan_fault = now, fault
 
     def fault(self, now: float, settings: SafetySettings, needs_scans: bool) -> str | None:
         if self.latched:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from safelin_ros.arrays import Array
 from safelin_ros.estimation.command_log import Sent
 from safelin_ros.estimation.tracker import Tracker
 from safelin_ros.learning.dynamics import Dynamics
@@ -17,7 +18,7 @@ PARTS = 8  # of a step, at which the logged command is looked up
 
 
 class Forecasts:
-    """Each is given the commands that really followed, and holds if every logged position is within it."""
+    """Each is given the commands that really followed, and is held to every position logged meanwhile."""
 
     def __init__(self, dynamics: Dynamics, log: Log) -> None:
         self._plant = plant = dynamics.plant
@@ -28,9 +29,9 @@ class Forecasts:
         commands = np.clip(log.commands, plant.command_low, plant.command_high)
         self._sent = Sent(np.append(-np.inf, log.command_times), np.vstack([plant.stop_command, commands]))
         self._every, self._offered = math.ceil(len(log.states) / MOST_FORECASTS), -1
-        self.held: list[bool] = []
-        self.errors: list[np.ndarray] = []  # of each of `names`, at the end of the horizon
-        self.half_widths: list[np.ndarray] = []
+        self.left: list[Array] = []  # for each of `names`
+        self.errors: list[Array] = []  # at the end of the horizon
+        self.half_widths: list[Array] = []
 
     def try_at(self, now: float, tracker: Tracker) -> None:
         """`tracker` has just taken the state of that time."""
@@ -47,6 +48,6 @@ class Forecasts:
             for rows in ((tracker.state, mean), (half[0], half))
         )
         errors = np.abs(plant.difference(log.states[first:end], mean))[:, self._positions]
-        self.held.append(bool((errors <= half[:, self._positions] + 1e-9).all()))
+        self.left.append((errors > half[:, self._positions] + 1e-9).any(axis=0))
         self.errors.append(errors[-1])
         self.half_widths.append(half[-1, self._positions])

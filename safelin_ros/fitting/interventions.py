@@ -56,11 +56,11 @@ def replay_words(result: Mapping[str, Any]) -> list[str]:
         lines.append(f"  and {len(spans) - MOST_LISTED} shorter ones, which --json lists")
     if not forecast["count"]:
         return [*lines, "  It is too short to try a forecast on"]
-    widths = ", ".join(f"{name} {width:.3g}" for name, width in forecast["half_width"].items())
-    return [
-        *lines,
-        f"  The motion left its {forecast['horizon']:g} s forecast in {forecast['left']} of "
-        f"{forecast['count']} tries; median half widths: {widths}",
+    lines.append(f"  Of {forecast['count']} forecasts over {forecast['horizon']:g} s:")
+    return lines + [
+        f"    {name} left {each['left']}; median half width {each['half_width']:.3g}, "
+        f"99th-percentile error {each['p99_error']:.3g}"
+        for name, each in forecast["states"].items()
     ]
 
 
@@ -86,17 +86,12 @@ def _interventions(replay: Replay, changed: Array) -> Iterator[dict[str, Any]]:
 
 
 def _forecast_result(forecasts: Forecasts) -> dict[str, Any]:
-    count, names = len(forecasts.held), forecasts.names
-    result: dict[str, Any] = {
-        "horizon": forecasts.horizon,
-        "count": count,
-        "left": count - sum(forecasts.held),
+    states = {
+        name: {
+            "left": sum(bool(row[column]) for row in forecasts.left),
+            "half_width": float(np.median([row[column] for row in forecasts.half_widths])),
+            "p99_error": float(np.percentile([row[column] for row in forecasts.errors], 99)),
+        }
+        for column, name in enumerate(forecasts.names if forecasts.left else ())
     }
-    if count:
-        result["half_width"] = dict(
-            zip(names, np.median(forecasts.half_widths, axis=0).tolist(), strict=True)
-        )
-        result["p99_error"] = dict(
-            zip(names, np.percentile(forecasts.errors, 99, axis=0).tolist(), strict=True)
-        )
-    return result
+    return {"horizon": forecasts.horizon, "count": len(forecasts.left), "states": states}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
-from safelin_ros.filter.core import Core
+from safelin_ros.filter.core import FIRST_TIMER, Core
 from safelin_ros.filter.decision import Decision, Event, Status
 from safelin_ros.filter.in_process import InProcessEstimator
 from safelin_ros.fitting.forecasts import Forecasts
@@ -61,7 +61,7 @@ def replay(scenario: Scenario, ball: Ball, log: Log, detail: bool = False) -> Re
                 keep(now, message, time.perf_counter() - started)
                 learning.learn(len(result.samples))
                 result.forecasts.try_at(now, core.tracker)
-                due = now + 1.5 * dt
+                due = now + FIRST_TIMER * dt
     return result
 
 

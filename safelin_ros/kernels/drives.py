@@ -276,13 +276,13 @@ def envelope(
 
 @kernel
 def widen(
-    bounds: Array, braking: int, reserve: float, gain: float, spread: Array, reach: float, stalls: Array
+    bounds: Array, braking: int, reserve: float, gain: float, spread: Array, reach: float, least: Array
 ) -> None:
     """Push an `envelope` outward, in place.
 
     Travel after step `braking` counts `reserve` times, and all travel and speed `1 + gain` times. Each axis
     adds its `spread`, faded in on each side over that side's first `reach` of travel, so that setting off
-    never seems to go the other way. One that `stalls` may not move at all.
+    never seems to go the other way. It may also move only its `least` share as far.
     """
     braking = min(braking, bounds.shape[2] - 1)
     for row in range(bounds.shape[1]):
@@ -295,8 +295,8 @@ def widen(
                 if k > braking:
                     low += (reserve - 1) * min(low - low_then, 0.0)
                     high += (reserve - 1) * max(high - high_then, 0.0)
-                if stalls[axis]:
-                    low, high, slow, fast = min(low, 0.0), max(high, 0.0), min(slow, 0.0), max(fast, 0.0)
+                low, high = min(low, least[axis] * low), max(high, least[axis] * high)
+                slow, fast = min(slow, least[axis] * slow), max(fast, least[axis] * fast)
                 below, above = max(below, abs(low)), max(above, abs(high))
                 bounds[0, row, k, axis] = low - gain * abs(low) - spread[axis] * min(below / reach, 1.0)
                 bounds[1, row, k, axis] = high + gain * abs(high) + spread[axis] * min(above / reach, 1.0)

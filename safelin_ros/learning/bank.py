@@ -28,6 +28,7 @@ class Family:
     smoothing: float  # of the measured speed; long enough to cancel jitter in the stamps
     resolution: float  # the error in that speed which tells two candidates apart
     gain: float  # how wrong the speed may be, as a share of itself
+    shares_top: bool  # when the first axis tops out, the others may be slowed in proportion
     shakes: bool  # the axes push one another about, so that one at rest may slip as if it moved
 
     @cached_property
@@ -54,7 +55,7 @@ FAMILIES = {
     "wheels": Family(
         delays=(0.0, 0.05, 0.1, 0.2, 0.35, 0.6),
         around_stated=(-0.2, -0.05, 0.0, 0.1, 0.25, 0.5),
-        tops=(1.0, 0.87, 0.74, 0.6, 0.45, 0.3),
+        tops=(1.0, 0.87, 0.74, 0.6, 0.45, 0.3, 0.2),
         ramps=(0.05, 0.5, 1.1, 2.5),
         ramps_differ=True,
         lags=(0.04, 0.15, 0.45, 1.0),
@@ -63,6 +64,7 @@ FAMILIES = {
         smoothing=0.35,
         resolution=0.05,
         gain=0.1,
+        shares_top=True,
         shakes=False,
     ),
     # A joint's gain is always taken as full, or a speed slider that is turned back up would defeat it.
@@ -78,6 +80,7 @@ FAMILIES = {
         smoothing=0.05,
         resolution=0.02,
         gain=0.05,
+        shares_top=False,
         shakes=True,
     ),
 }

@@ -157,19 +157,18 @@ class Scan(Discs):
 
     def _look(self, view: View, mount: Mount) -> str | None:
         """Note which ways are in view. Returns why the lidar is blind, if it is."""
-        self._sees_ahead, self._sees_behind = (
-            sees_way(view, mount, self.robot_radius, direction) for direction in (1.0, -1.0)
-        )
+        ahead, behind = (sees_way(view, mount, self.robot_radius, direction) for direction in (1.0, -1.0))
         if view.returns < self.min_returns:
             return (
                 "the lidar is blinded: it has next to no returns. If nothing is within its range, "
                 f"write barriers.{self.name}.min_returns: 0"
             )
-        if not (self._sees_ahead or self._sees_behind):
+        if not (ahead or behind):
             return (
                 "the lidar is blinded ahead and behind. If it sends NaN for no return, "
                 f"write barriers.{self.name}.nan_is_clear: true"
             )
+        self._sees_ahead, self._sees_behind = ahead, behind
         return None
 
 

@@ -100,19 +100,19 @@ class Simulator:
         return self._plants[0].step(states, commands) + self._noise * self._rng.standard_normal(states.shape)
 
     def trial(self, steps: int) -> tuple[Array, Array, Array]:
-        """Times, states and commands of a calm test run of the drives, with sudden changes."""
+        """Times, states and commands of a calm test run of the drives, with sudden changes and their delay."""
         plant, steps = self._plants[0], min(steps, LONGEST_TRIAL)
         drive, held = SimulatedDrive(plant, self.settings.drive), np.zeros(len(plant.commands))
         states, commands = np.zeros((steps, len(plant.states))), np.zeros((steps, len(held)))
         choices = np.array(
             [plant.command_low, plant.stop_command, plant.command_high, plant.command_high / 2]
         )
-        states[0] = self._start
+        states[0], late = self._start, round(self.settings.faults.delay / plant.dt)
         for step in range(steps - 1):
             if step % TRIAL_HOLD == 0:
                 held = choices[self._rng.integers(len(choices), size=len(held)), np.arange(len(held))]
             commands[step] = held
-            states[step + 1] = self.sample(states[step], drive.output(held))
+            states[step + 1] = self.sample(states[step], drive.output(commands[step - late] * (step >= late)))
         return plant.dt * np.arange(steps), states, commands
 
     def _mounted_lidar(self, rng: np.random.Generator) -> Lidar | None:

@@ -53,7 +53,8 @@ def stopped_short(record):
 
 def test_the_shipped_scenario_stops_at_the_obstacle_that_it_hits_unfiltered():
     scenario = Scenario.load("diff_drive")
-    assert stopped_short(Loop(scenario).run(detail=False))
+    assert stopped_short(record := Loop(scenario).run(detail=False))
+    assert "change" not in [event.kind for event in record.events]
     assert Loop(scenario, baseline="unfiltered").run(detail=False).crossed
 
 
@@ -99,7 +100,9 @@ def test_the_same_commands_crash_it_unfiltered_or_with_the_mount_wrong():
 
 
 def test_a_quick_drive_survives_a_delay_that_its_model_knows_nothing_of():
-    assert stopped_short(drive(loop(wall(2), "simulator.faults.delay=0.2", lag=0.05), 0.8))
+    prompt = loop(wall(2), *FIRST_ORDER, lag=0.05).estimator.ball
+    late = loop(wall(2), *FIRST_ORDER, "simulator.faults.delay=0.2", lag=0.05, ball=prompt)
+    assert stopped_short(drive(late, 0.8))
 
 
 def test_with_no_model_it_starts_cautiously_and_gets_bolder():

@@ -13,7 +13,7 @@ ROBOT = (
     "simulator.world.circles=[]",
     "simulator.world.lidar={zeros: true, dropout_rate: 0.2, nan_rate: 0.1}",
 )
-WALL = [2, -5, 2, 5]
+WALL = [2.5, -5, 2.5, 5]
 DOORWAY = [[2, -3, 2, -0.35], [2, 0.35, 2, 3], [4.5, -3, 4.5, 3]]
 
 

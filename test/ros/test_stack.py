@@ -54,18 +54,26 @@ def test_outside_subscriber_sees_the_pendulum_held_inside_its_limit(ros):
         assert Loop(scenario, baseline=baseline).run(duration=4, detail=False).crossed
 
 
+def test_a_lockstep_run_publishes_the_clock(ros):
+    clock = ros.record("rosgraph_msgs/msg/Clock", "/clock")
+    up = ros.up("pendulum", "--set", "simulator.lockstep=true")
+    ros.wait(lambda: len(clock) > 100)
+    up.send_signal(signal.SIGINT)
+    ros.finish(up)
+    assert clock[-1].clock.sec + 1e-9 * clock[-1].clock.nanosec > 1.9
+
+
 @pytest.mark.parametrize(("name", "faults"), [("pendulum", "{drop_rate: 0.05}"), ("diff_drive", "{}")])
 def test_two_lockstep_runs_with_one_seed_are_identical(ros, name, faults):
     overrides = ["simulator.lockstep=true", f"simulator.faults={faults}"]
     scenario, runs = Scenario.load(name, overrides), []
-    clock = ros.record("rosgraph_msgs/msg/Clock", "/clock")
     settings = [part for each in overrides for part in ("--set", each)]
     steps = round(3 / scenario.plant.dt)
     for run in range(2 if name == "pendulum" else 1):
         out = ros.folder / f"run{run}"
         assert ros.finish(ros.up(name, "--duration", 3, "--seed", 3, "--out", out, *settings)) == 0
         runs.append(read_recording(out / "bag").record.states)
-    assert len(runs[0]) == steps and clock
+    assert len(runs[0]) == steps
     assert np.array_equal(runs[0], runs[-1])
     # A scan travels in single precision.
     assert runs[0] == pytest.approx(

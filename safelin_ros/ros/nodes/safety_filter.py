@@ -4,6 +4,7 @@ import sys
 import time
 from typing import Any
 
+from safelin_ros.filter.core import FIRST_TIMER
 from safelin_ros.learning.estimator import Lesson
 from safelin_ros.messages.ball import Balls
 from safelin_ros.messages.scan import SCAN_TYPE
@@ -72,7 +73,7 @@ class RealTimePace:
             message = newer if node.states.concerns(newer) else message
         now = self._wake()
         if node.on_state(now, message) is not None:
-            self._timer.due = now + 1.5 * node.plant.dt
+            self._timer.due = now + FIRST_TIMER * node.plant.dt
 
     def _verify(self) -> bool:
         """A robot may be discovered late, so keep looking for a while when someone new hears our commands."""
