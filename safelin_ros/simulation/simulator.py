@@ -100,7 +100,7 @@ class Simulator:
         return self._plants[0].step(states, commands) + self._noise * self._rng.standard_normal(states.shape)
 
     def trial(self, steps: int) -> tuple[Array, Array, Array]:
-        """Times, states and commands of a calm test run of the drives, with sudden changes and their delay."""
+        """Times, states and commands of a calm run of the drives, delay included, with sudden changes."""
         plant, steps = self._plants[0], min(steps, LONGEST_TRIAL)
         drive, held = SimulatedDrive(plant, self.settings.drive), np.zeros(len(plant.commands))
         states, commands = np.zeros((steps, len(plant.states))), np.zeros((steps, len(held)))

@@ -31,6 +31,21 @@ def test_a_model_predicts_what_it_did_and_no_more_widely(plant):
     assert (layer.ball.samples, layer.ball.delay) == (expected["samples"], expected["delay"])
 
 
+@pytest.mark.parametrize("plant", ["diff_drive", "joint_group"])
+def test_a_model_of_a_drive_narrows_the_forecast_around_the_response_that_it_holds(plant):
+    stored, blank = stored_layer(plant), SafetyLayer.load(STORED / f"{plant}.yaml")
+    state, command = (
+        np.zeros(len(stored.plant.states)),
+        stored.plant.command_high * [1, 0, 0][: len(stored.plant.commands)],
+    )
+    for layer in (stored, blank):
+        layer.step(state, 0 * command)
+    (mean, half_width), prior = (layer.forecast([command] * 20) for layer in (stored, blank))
+    for _ in range(20 - stored.core.tracker.model.stated_delay):
+        state = stored.predict(state, command)[0]
+    assert abs(mean[-1, 0] - state[0]) < half_width[-1, 0] < 0.5 * prior[1][-1, 0]
+
+
 def test_a_learner_has_the_policy_that_it_had():
     learner, problem = PoLsbe.load(STORED / "learner.npz"), random_linear(500, states=5, size=3, horizon=3)
     assert learner.episodes_finished == EXPECTED["learner"]["episodes"]

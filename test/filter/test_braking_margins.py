@@ -1,0 +1,121 @@
+"""Each term of the braking margin, on one known candidate drive, against distances worked out by hand."""
+
+import numpy as np
+import pytest
+
+from safelin_ros.estimation.command_log import Sent
+from safelin_ros.filter.certificate import Situation
+from safelin_ros.scenario import Scenario
+
+LIMITS = "plant.command_limits={linear: [-1, 1], angular: [-1, 1]}"
+AHEAD = "barriers={wall: {type: bounds, state: x, max: 9}}"
+POST = "barriers={post: {type: circles, circles: [[10, 0, 1]]}}"
+HEADING = "barriers={heading: {type: bounds, state: yaw, max: 9}}"
+JOINTS = "barriers={joints: {type: bounds, state: turret, max: 9}}"
+
+
+def cruising(name, *overrides, command, lag, delay=0.0, top=1.0, period=1.0, **changes):
+    """The certificate, and a situation in which one drive with no ramp has long followed `command`."""
+    scenario = Scenario.load(name, ["simulator=null", *overrides])
+    core, axes = scenario.core(scenario.ball()), len(command)
+    belief, shares = core.tracker.belief, np.minimum(command / scenario.plant.command_scale, top)
+    grid = belief.drives.grid._make(
+        np.tile(each, (axes, *[1] * np.ndim(each)))
+        for each in ([delay], [[0, top, 1e-9, 1e-9]], [[lag, 0.0]])
+    )
+    drives = belief.drives._replace(
+        grid=grid,
+        ramped=shares[:, None],
+        motion=np.array([shares, 0 * shares])[..., None, None],
+        chosen=np.zeros((axes, 1), int),
+        counts=np.ones(axes, int),
+        delays=(delay, delay),
+    )
+    drives = drives._replace(**{key: np.array(value) for key, value in changes.items()})
+    sent = Sent(np.array([-1e18]), np.array([command], float))
+    limits = scenario.plant.command_low.tolist(), scenario.plant.command_high.tolist()
+    belief = belief._replace(drives=drives, period=period)
+    return core.certificate, Situation(belief, sent, limits, [0.0] * axes, True)
+
+
+def travel(name, *overrides, command, **drive):
+    """How far the certificate allows for, from 9 away."""
+    certificate, situation = cruising(name, *overrides, command=command, **drive)
+    return 9 - certificate.clearance(situation, np.array([command], float), far=99.0).item()
+
+
+def base_travel(*overrides, command=(1.0, 0.0), **drive):
+    return travel("diff_drive", LIMITS, *overrides, command=command, lag=0.2, **drive)
+
+
+@pytest.mark.parametrize("limit", [AHEAD, POST])
+@pytest.mark.parametrize(
+    ("drive", "expected"),
+    [
+        ({}, 1.1 * (0.1 + 2 * 0.2)),  # a gain of 10% on two ticks held and twice the braking distance
+        ({"delay": 0.3}, 1.1 * (0.3 + 0.1 + 2 * 0.2)),
+        ({"period": 3.0}, 1.1 * (0.3 + 2 * 0.2)),
+        ({"slip": [0.02, 0.0]}, 0.55 + 3.5 * 0.02),
+        ({"wander": [0.02, 0.0]}, 0.55 + 3.5 * 0.02),
+    ],
+)
+def test_a_base_allows_for(limit, drive, expected):
+    assert base_travel(limit, **drive) == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize("period", [1.0, 2.0])
+def test_the_ramp_of_the_rate_limits_counts_as_braking_and_takes_one_step_a_tick(period):
+    found = base_travel(AHEAD, "plant.command_rate_limits={linear: 2}", period=period)
+    assert found == pytest.approx(1.1 * (0.1 * period + 2 * (0.25 * period + 0.2)), abs=5e-3)
+
+
+def test_a_turn_has_the_same_margins():
+    found = base_travel(HEADING, command=(0.0, 1.0), wander=[0.0, 0.02], slip=[0.0, 0.01])
+    assert found == pytest.approx(0.55 + 3.5 * 0.03, abs=2e-3)
+
+
+def test_a_turn_that_has_stalled_or_shares_the_wheels_top_speed_is_not_counted_on():
+    def turns(**drive):
+        certificate, situation = cruising("diff_drive", LIMITS, AHEAD, command=(1.0, 0.2), lag=0.2, **drive)
+        return certificate.reach(situation, np.array([[1.0, 0.2]]))[:2, 0, -1, 1]
+
+    least, most = turns()
+    assert least == pytest.approx(0.9 * 0.2 * 0.3, abs=1e-3)
+    assert turns(stalls=[False, True]) == pytest.approx([0, most])
+    assert turns(top=0.25) == pytest.approx([least / 4, most])
+
+
+def test_a_joint_brakes_at_six_tenths_of_what_it_could():
+    joint = {"command": (1.0, 0.0, 0.0), "lag": 0.06}
+    free = travel("arm", JOINTS, "plant.command_rate_limits={}", **joint)
+    assert free == pytest.approx(1.05 * (0.05 + 0.06 / 0.6), abs=1e-3)
+    ramped = travel("arm", JOINTS, **joint, wander=[0.002, 0, 0])
+    assert ramped == pytest.approx(1.05 * (0.05 + 0.06 + 0.05 / 0.6) + 3.5 * 0.002 * 1.5, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "limit", "stand_off", "hold"), [("diff_drive", AHEAD, 0.01, 0.1), ("arm", JOINTS, 0.002, 0.05)]
+)
+def test_the_last_of_the_room_is_given_up_at_the_decay_rate_and_the_stand_off_never(
+    name, limit, stand_off, hold
+):
+    still = np.zeros((1, 2 + (name == "arm")))
+    certificate, situation = cruising(name, limit.replace("9", "0.04"), command=still[0], lag=0.05)
+    expected = (0.04 - stand_off) * -np.expm1(-5 * hold)
+    assert certificate.slack(situation, still).item() == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_path_that_goes_on_through_an_obstacle_is_worse_than_one_that_ends_in_it():
+    thin = "barriers={post: {type: circles, circles: [[0.1, 0, 0.05]]}}"
+    certificate, situation = cruising("diff_drive", LIMITS, thin, command=(1.0, 0.0), lag=0.2)
+    assert certificate.slack(situation, np.array([[1.0, 0.0]])).item() < -1e-3
+
+
+def test_a_base_that_is_pushed_faster_than_any_drive_loses_the_promise_and_is_slowed():
+    scenario = Scenario.load("diff_drive", [LIMITS, AHEAD])
+    core = scenario.core(scenario.ball())
+    for step in range(20):
+        core.on_nominal(0.05 * step, [0.0 if step < 19 else 1.0, 0.0])
+        decision = core.on_state(0.05 * step, 0.05 * step, [0.03 * step, 0, 0, 0.6, 0])
+        core.learn()
+    assert not decision.promised and 0 < decision.command[0] <= 0.3
