@@ -79,7 +79,10 @@ class DriveTest:
         was_lost = self.stalls
         self._diagnose(best > MISFIT**2, slowest, fastest, commanded)
         self._track_spread(travel, low, high, np.maximum(-slowest, fastest), time)
-        if (recovered := was_lost & ~self.stalls).any():
+        # One that was only late is explained by some candidate, and that must count against the others.
+        explained = (best < self.family.resolution**2) & ~self._suspect & ~self.held
+        self.stalls = self.stalls & ~explained
+        if (recovered := was_lost & ~self.stalls & ~explained).any():
             self._smoothed[recovered], self._recent[recovered] = self.speed[recovered, None], 0.0
             self._quiet[recovered] = SETTLING * self.family.smoothing
         lost = self.stalls | self.overruns | (self._quiet > 0)
@@ -133,13 +136,15 @@ class DriveTest:
         self._shaken = np.maximum(np.exp(-time / SHAKE_MEMORY) * self._shaken, self._squares.max(axis=0))
 
     def _select(self, best: Array, lost: Array) -> Array:
-        kept = self.bank.plus(Evidence(self._added(~self._suspect), self._cleared)).allowed(
-            self.family, self.risk
-        )
+        remembered = self.bank.plus(Evidence(self._added(~self._suspect), self._cleared))
+        allowed = remembered.allowed(self.family, self.risk)
         recent = (self._recent <= (SHORT_RATIO * best + SHORT_FLOOR**2)[:, None]) | lost[:, None]
-        kept &= recent
-        changed = ~kept.any(axis=1) & ~self._suspect
-        kept[changed] = recent[changed]
+        kept, changed = allowed & recent, np.zeros_like(lost)
+        if (disagree := ~kept.any(axis=1)).any():
+            # A drive that lies between the candidates is nearer to one in this second, another in the next.
+            misfit = np.where(allowed, self._recent, np.inf).min(axis=1)
+            changed = disagree & (misfit > SHORT_RATIO * best + self.family.resolution**2) & ~self._suspect
+            kept[disagree] = np.where(changed[:, None], recent, allowed)[disagree]
         self.kept = np.where((self._suspect & ~lost)[:, None], self.kept, kept)
         if self.forgets and changed.any():
             self._clear(changed)

@@ -24,6 +24,7 @@ NOISY = [
 ]
 SENSORS = np.array([*EXACT, *NOISY], float)
 HEAD_START = 4.0  # [nats] that exact readings have over the others
+REFUTED = 10.0  # [nats] by which exact readings explain the velocities better
 FORGETTING = 0.998  # per step
 FIRST_NOISE = 0.03  # of a full command's effect
 PRIOR = (0.0, 0.0, 1.0, 0.5, 0.5, 0.5, 0.2)  # variances, in the same unit
@@ -56,7 +57,7 @@ class Hypotheses:
         self._channels = np.column_stack([paired, dynamics.kept[self._speeds], dynamics.lead[self._places]])
         self._sensors = SENSORS**2
         self._shape = len(self._speeds), delays, len(SENSORS)
-        self._totals = np.zeros(self._shape)
+        self._totals, self._speed_totals = np.zeros((2, *self._shape))
         self._prior = np.where(SENSORS[:, 1] > 0, HEAD_START, 0.0)
         if noisiness is not None:
             misfit = np.log(noisiness[self._speeds, None] ** 2 / (1 + 2 * self._sensors[:, 1]))
@@ -109,7 +110,10 @@ class Hypotheses:
         costs, offsets = self._run(misses.swapaxes(1, 2).copy(), terms.swapaxes(1, 2).copy(), counts)
         self._seen += steps
         self._totals = FORGETTING**steps * self._totals + costs.sum(axis=(0, 4))
-        self._best = best = (self._totals + self._prior).argmin(axis=2)
+        self._speed_totals = FORGETTING**steps * self._speed_totals + costs[..., 1].sum(axis=0)
+        # A drifting position may favour a noisy sensor, although the velocities show that it is not.
+        fits = self._speed_totals < self._speed_totals[..., : len(EXACT)].min(axis=2, keepdims=True) + REFUTED
+        self._best = best = np.where(fits, self._totals + self._prior, np.inf).argmin(axis=2)
         channel, delay = self._each
         # Beside an exact velocity, a position would only show how the nominal model integrates it.
         noisy = (best >= len(EXACT)).all(axis=1, keepdims=True)

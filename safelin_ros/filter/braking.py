@@ -98,13 +98,18 @@ class Braking(Certificate):
 
     def clearance(self, situation: Situation, commands: Array, far: float | None = None) -> Array:
         """Each row's least clearance, `(commands, rows)`."""
-        state, left = situation.belief.state, _left(situation.belief)
-        tube = self.body.tube(state, self.reach(situation, commands), DEVIATIONS * left.wander * left.scale)
-        parts = [tube.clearance(barrier, far or self._far) for barrier in self.barriers]
-        return parts[0] if len(parts) == 1 else np.concatenate([np.ones((len(commands), 0)), *parts], axis=1)
+        return self._within(situation, self.reach(situation, commands), far)
 
     def slack(self, situation: Situation, commands: Array) -> Array:
-        return self.clearance(situation, commands) - self._need(self._braking(situation))
+        braking, bounds = self._braking(situation), self.reach(situation, commands)
+        slack = self._within(situation, bounds) - self._need(braking)
+        if braking.min() >= 0:
+            return slack
+        # The slowest drive may be ramping down as hard as it can under any lower command. The others are not.
+        if self._midway is None:
+            self._midway = self._within(situation, _midway(self.reach(situation, np.array([situation.brake]))))
+        gain = self._within(situation, _midway(bounds)) - self._midway + ROUNDING
+        return np.where(braking < 0, np.minimum(slack, gain), slack)
 
     def choose(self, situation: Situation, target: Command) -> Choice:
         wanted, box = clip(target, *situation.box), situation.box
@@ -117,11 +122,10 @@ class Braking(Certificate):
         blamed = None if clear else self._owners[worst]
         if not self.plant.mobile and (eased := self._eased_out(situation, wanted, braking)) != wanted:
             wanted, blamed = eased, self._owners[worst]
-            clearance = self.clearance(situation, np.array([wanted]))[0]
-        left = clearance - self._need(braking)
+        slack = partial(self.slack, situation)
+        left = slack(np.array([wanted]))[0] if blamed else clearance - self._need(braking)
         if left.min() >= 0 and (clear or wanted != situation.brake):
             return Choice(self._search.confirm(box, wanted), blamed, True, clear)
-        slack = partial(self.slack, situation)
         correct = self._along_arc if self.plant.mobile else self._nearest
         command = situation.brake if wanted == situation.brake else correct(situation, slack, wanted, left)
         return Choice(command, self._owners[int(left.argmin()) if clear else worst], clear, clear)
@@ -136,6 +140,12 @@ class Braking(Certificate):
 
     def forget(self) -> None:
         self._search.forget()
+
+    def _within(self, situation: Situation, bounds: Array, far: float | None = None) -> Array:
+        left = _left(situation.belief)
+        tube = self.body.tube(situation.belief.state, bounds.copy(), DEVIATIONS * left.wander * left.scale)
+        parts = [tube.clearance(barrier, far or self._far) for barrier in self.barriers]
+        return parts[0] if len(parts) == 1 else np.hstack([np.ones((bounds.shape[1], 0)), *parts])
 
     def _ramp_time(self, belief: Belief, command: Array) -> float:
         """How long the rate limits need to bring `command` to a stop, at one step a tick [s]."""
@@ -184,6 +194,7 @@ class Braking(Certificate):
                 self.clearance(situation, np.array([situation.brake]))[0] if known is None else known
             )
             self._needed: Array | None = None
+            self._midway: Array | None = None
         return self._under_braking
 
     def _need(self, braking: Array) -> Array:
@@ -222,6 +233,11 @@ class Braking(Certificate):
             tables = drives.transitions(left.grid.responses, steps)
             self._timing = even, left.grid.responses, np.append(0.0, steps.cumsum()), tables
         self._times, self._tables = self._timing[2:]
+
+
+def _midway(bounds: Array) -> Array:
+    """Bounds with no width, halfway between the least and the greatest."""
+    return ((bounds[::2] + bounds[1::2]) / 2).repeat(2, axis=0)
 
 
 def _left(belief: Belief) -> Drives:

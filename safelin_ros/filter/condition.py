@@ -151,8 +151,14 @@ class Condition:
         )
 
     def mean_slack(self, points: Array) -> Array:
-        """The slack without the doubt about the model, which favours whichever command is most familiar."""
-        change = self._predict(points)[0]
+        """The slack without the doubt about the model, which favours whichever command is most familiar.
+
+        A gain that a few noisy samples have understated would call for full commands, so it is raised.
+        """
+        model, change = self.model, self._predict(points)[0].copy()
+        commands = points[..., len(self._still) : -1] - self.plant.stop_command
+        hidden = self.hold * model.response.hidden_gain(model.confidence, model.weights)
+        change += commands * hidden @ np.eye(len(self._still))[model.dynamics.driven]
         return self.slack_of(change, np.broadcast_to(self._offset, change.shape))
 
     def row_noise(self) -> Array:

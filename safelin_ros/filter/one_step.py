@@ -72,7 +72,8 @@ class OneStep(Certificate):
             return Choice(wanted, condition.barrier_of(int(condition.values(self._starts[0]).argmin())).name)
         safe = self._fallback(situation, wanted)
         left = slack(np.array([safe]))[0]
-        row = int(left.argmin())
+        crossed = (left < 0) & (condition.values(situation.belief.state) < 0)
+        row = int((np.where(crossed, left, 0.0) if crossed.any() else left).argmin())
         feasible = bool(left[row] >= 0)
         certified = feasible and inside and condition.ends_inside(situation.belief.state)
         return Choice(safe, condition.barrier_of(row).name, feasible, certified)

@@ -67,10 +67,11 @@ def find_delay(
     commands = np.nan_to_num(np.take_along_axis(commands, latest[..., None], axis=0))
     hypotheses = Hypotheses(dynamics, longest + 1)
     costs = np.where(known & tried, weigh(hypotheses, samples[rows], commands).costs, np.nan)
-    # Under feedback alone the states stand in for the command, and an old command may then foretell a gust.
     gains = hypotheses.gains()
-    costs[:, np.abs(gains) < FAINT * abs(gains[stated]) * tried[stated]] = np.nan
-    return _choose(costs[min(SETTLING, len(rows) // 4) :].T, gains > 0, stated)
+    found = _choose(costs[min(SETTLING, len(rows) // 4) :].T, gains > 0, stated)
+    # Under feedback alone the states stand in for the command, and an old command may then foretell a gust.
+    faint = tried[stated] and abs(gains[found.steps]) < FAINT * abs(gains[stated])
+    return Delay(stated, (0, longest), longest, False) if faint else found
 
 
 def _commands(logs: Sequence[Steps], delay: int, rows: Array) -> Array:

@@ -17,7 +17,7 @@ def test_a_candidate_moves_as_its_differential_equation_says(seed):
     times, sent = np.array([-1e18, 0.0, 0.8, 1.7]), np.append(0.0, rng.uniform(-1, 1, 3))[:, None]
     grid = np.array([[delay]]), np.array([[[0, top, up, down]]]), np.array([[[c1, c2]]])
     motion, moved = np.zeros((2, 1, 1, 1)), np.zeros((1, 1, 1))
-    drives.advance(*grid, np.zeros((1, 1)), motion, np.ones(1), times, sent, 0.0, 2.5, 250, moved)
+    drives.advance(*grid, np.zeros((1, 1)), motion, np.ones(1), times, sent, 0.0, 2.5, 2000, moved)
 
     ramped = speed = acceleration = travel = 0.0
     step = 1e-4

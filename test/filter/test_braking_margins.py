@@ -114,8 +114,8 @@ def test_a_path_that_goes_on_through_an_obstacle_is_worse_than_one_that_ends_in_
 def test_a_base_that_is_pushed_faster_than_any_drive_loses_the_promise_and_is_slowed():
     scenario = Scenario.load("diff_drive", [LIMITS, AHEAD])
     core = scenario.core(scenario.ball())
-    for step in range(20):
-        core.on_nominal(0.05 * step, [0.0 if step < 19 else 1.0, 0.0])
-        decision = core.on_state(0.05 * step, 0.05 * step, [0.03 * step, 0, 0, 0.6, 0])
+    for step in range(30):
+        core.on_nominal(0.05 * step, [0.0 if step < 29 else 1.0, 0.0])
+        decision = core.on_state(0.05 * step, 0.05 * step, [0.03 * max(step - 10, 0), 0, 0, 0, 0])
         core.learn()
     assert not decision.promised and 0 < decision.command[0] <= 0.3

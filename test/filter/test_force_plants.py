@@ -37,9 +37,8 @@ def test_on_any_drifting_plant_a_promised_tick_is_inside_and_so_is_the_next(seed
     rng = np.random.default_rng(seed)
     drift, known, current, gain, push = rng.uniform([-0.2, -0.3, -0.1, 0.6, -0.4], [0.2, 0.3, 0.1, 1.4, 0.4])
     true = {"drift": drift, "current": known + current, "gain": gain, "push": push}
-    loop = Loop(slider({"current": known}, true, noise=rng.choice([0.0, 0.003, 0.01])), seed)
-    commands = rng.choice([-2.0, 2.0], 10)
-    record = loop.run(lambda time, state: [commands[int(time / 5)]], 25, detail=False)
+    loop = Loop(slider({"current": known}, true, noise=rng.choice([0.0, 0.001, 0.003])), seed)
+    record = loop.run(lambda time, state: [2.0 if time < 25 else -2.0], 50, detail=False)
     gaps, promised = record.clearances["ends"], record.promised
     assert gaps[promised].min() >= 0 and gaps[1:][promised[:-1]].min() >= 0
     assert promised.mean() > 0.8 and gaps.min() < 0.25

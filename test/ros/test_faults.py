@@ -110,7 +110,7 @@ def test_robot_outside_its_limit_stays_parked_and_may_retreat(ros, name):
     ("name", "overrides", "barrier"),
     [
         ("pendulum", ["simulator.initial_state={angle: 1.3}"], "swing"),
-        ("point_mass", ["plant.dt=0.02", "simulator.initial_state={vy: 2.5, x: -3}"], "speed_y"),
+        ("point_mass", ["plant.dt=0.02", "simulator.initial_state={vx: -2.5, x: -3}"], "speed_x"),
     ],
 )
 def test_impossible_condition_is_named_and_the_plant_is_steered_back(ros, name, overrides, barrier):

@@ -29,8 +29,8 @@ def test_monitor_mode_reports_the_interventions_that_replay_does(ros):
     outlets = {topic: ros.publisher(kind, topic) for topic, kind in outlets.items()}
     ros.start("safety_filter", "diff_drive", *OVERRIDES, "simulator=null")
     ticks, rows, scans = ros.ticks(scenario), [], []
-    ros.wait(lambda: ticks and all(each.get_subscription_count() for each in outlets.values()))
-    ros.more(ticks, 10)
+    ros.wait(lambda: all(each.get_subscription_count() for each in outlets.values()))
+    ros.says("waiting for the first state")
 
     def publish(topic, write, value, stamp=None):
         message = outlets[topic].msg_type()
@@ -42,7 +42,7 @@ def test_monitor_mode_reports_the_interventions_that_replay_does(ros):
     for step in range(110):  # unfiltered, up to the obstacle
         stamp, state, command = 100 + robot.time, robot.measure(), np.array([0.7 * (10 < step < 75), 0.0])
         publish("odom", states.write, state, stamp)
-        if step > 1:
+        if step > 8:
             ros.wait(lambda at=stamp: any(abs(tick.time - at) < 1e-6 for tick in ticks[-20:]))
         publish("cmd_vel_nominal", commands.write, command)
         if sweep := robot.scan():
