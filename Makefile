@@ -4,11 +4,12 @@
 #
 # Each target installs what it needs into a venv here. PYTHON=python3.12 picks the interpreter of a new venv.
 
-PYTHON ?= python3
-
 ifdef ROS_DISTRO
 # ROS 2 is sourced. Its rclpy needs the system's packages, and its messages were compiled against the
 # system's NumPy, so the venv sees the first and keeps the second.
+# That Python is the distribution's own, whatever .python-version says.
+export PYENV_VERSION ?= system
+PYTHON ?= python3
 FLAVOUR := -$(ROS_DISTRO)
 VENV_FLAGS := --system-site-packages
 PINS = numpy==$(shell $(PYTHON) -c 'import numpy; print(numpy.__version__)')
@@ -16,6 +17,9 @@ else ifeq ($(shell uname -sm),Linux x86_64)
 # The only platform that has ROS 2 wheels.
 ROS_EXTRA := ros
 endif
+
+# rclpy, OSQP and Pinocchio have no wheels for a Python later than the one in .python-version.
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 
 VENV := .venv$(FLAVOUR)
 BENCH_VENV := .venv-bench$(FLAVOUR)
@@ -32,7 +36,7 @@ comma := ,
 
 # $(call install,EXTRAS): create the venv that holds the target, install into it, and mark it done.
 define install
-@$(PYTHON) -c 'import sys; sys.version_info >= (3, 10) or sys.exit("Python 3.10 or newer is needed: set PYTHON")'
+@$(PYTHON) -c 'import sys; (3, 10) <= sys.version_info < (3, 15) or sys.exit("Python 3.10 to 3.14 is needed: set PYTHON")'
 test -x $(@D)/bin/pip || $(PYTHON) -m venv $(VENV_FLAGS) $(@D)
 $(@D)/bin/python -m pip install --quiet --disable-pip-version-check $(PINS) \
     --editable '.$(if $(strip $1),[$(subst $() ,$(comma),$(strip $1))])'

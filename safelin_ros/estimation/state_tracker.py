@@ -43,7 +43,7 @@ class StateTracker(Tracker):
     def belief(self) -> Belief:
         trusted = not self._upset and self._ignored_steps < IGNORED_STEPS
         if self._drift is None:
-            self._drift = self.model.drift(self.state, np.array(self.log.last))
+            self._drift = self.model.drift(self.state, np.array(self.log.last), self._noise.step)
         return Belief(self.time, self.state, self._noise, self._delays, self.period, trusted, self._drift)
 
     @property
@@ -81,7 +81,7 @@ class StateTracker(Tracker):
             self._delays = self._test.possible
         doubt = self._hypotheses.doubt(delay) if self._smooths else np.zeros(n)
         self._noise = Noise(self.residuals.noise[:n], self.residuals.persistent_noise[:n], doubt)
-        self._drift = self.model.drift(self.state, acting[delay]) if verdicts else None
+        self._drift = self.model.drift(self.state, acting[delay], self._noise.step) if verdicts else None
         return [transition] if transition else []
 
     def forecast(self, commands: Array, confidence: float) -> tuple[Array, Array]:

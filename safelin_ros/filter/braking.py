@@ -57,6 +57,7 @@ class Braking(Certificate):
         self._search = CommandSearch(plant, probe=0.02, attempts=3)
         self._situation: Situation | None = None
         self._under_braking: Array | None = None
+        self._midway: Array | None = None  # the clearance under braking of a drive halfway between them
         self._timing: tuple[float, Array, Array, Array] | None = None
         super().__init__(barriers, settings)
 
@@ -107,7 +108,9 @@ class Braking(Certificate):
             return slack
         # The slowest drive may be ramping down as hard as it can under any lower command. The others are not.
         if self._midway is None:
-            self._midway = self._within(situation, _midway(self.reach(situation, np.array([situation.brake]))))
+            self._midway = self._within(
+                situation, _midway(self.reach(situation, np.array([situation.brake])))
+            )
         gain = self._within(situation, _midway(bounds)) - self._midway + ROUNDING
         return np.where(braking < 0, np.minimum(slack, gain), slack)
 
@@ -194,7 +197,7 @@ class Braking(Certificate):
                 self.clearance(situation, np.array([situation.brake]))[0] if known is None else known
             )
             self._needed: Array | None = None
-            self._midway: Array | None = None
+            self._midway = None
         return self._under_braking
 
     def _need(self, braking: Array) -> Array:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -150,15 +151,9 @@ class Condition:
             each.item(each.argmin()) >= 0 for each in [rows.clearance(ends, errors) for rows in self.rows]
         )
 
-    def mean_slack(self, points: Array) -> Array:
-        """The slack without the doubt about the model, which favours whichever command is most familiar.
-
-        A gain that a few noisy samples have understated would call for full commands, so it is raised.
-        """
-        model, change = self.model, self._predict(points)[0].copy()
-        commands = points[..., len(self._still) : -1] - self.plant.stop_command
-        hidden = self.hold * model.response.hidden_gain(model.confidence, model.weights)
-        change += commands * hidden @ np.eye(len(self._still))[model.dynamics.driven]
+    def mean_slack(self, points: Array, likeliest: bool = False) -> Array:
+        """The slack without the doubt about the model, which favours whichever command is most familiar."""
+        change = self._predict(points, likeliest)[0]
         return self.slack_of(change, np.broadcast_to(self._offset, change.shape))
 
     def row_noise(self) -> Array:
@@ -222,12 +217,13 @@ class Condition:
         change = self._predict(points)[0]
         return self.slack_of(change, np.zeros_like(change))
 
-    def _predict(self, points: Array) -> tuple[Array, Array]:
-        change, novelty = self.model.evaluate(points)
+    def _predict(self, points: Array, likeliest: bool = False) -> tuple[Array, Array]:
+        evaluate = partial(self.model.likeliest, noise=self.noise.step) if likeliest else self.model.evaluate
+        change, novelty = evaluate(points)
         for _ in range(self.hold - 1):
             later = points.copy()
             later[..., : change.shape[-1]] += change
-            further, also = self.model.evaluate(later)
+            further, also = evaluate(later)
             change, novelty = change + further, np.maximum(novelty, also)
         return change, novelty
 

@@ -138,13 +138,13 @@ class OneStep(Certificate):
         return situation.brake
 
     def _least_bad(self, situation: Situation, wanted: Command) -> Command:
-        """Maximises the worst slack under the model's mean, counted in each row's noise."""
+        """Maximises the worst slack under the likeliest model, counted in each row's noise."""
         condition, state = self.condition, self._starts[0]
         # Far outside one limit, its demand to return would outweigh every other, such as a speed limit.
         noise, waived = condition.row_noise(), condition.recovery(state)
 
         def slack(commands: Array) -> Array:
-            return (condition.mean_slack(self._place(state, commands)) + waived) / noise
+            return (condition.mean_slack(self._place(state, commands), likeliest=True) + waived) / noise
 
         return self._search.least_bad(slack, situation.box, wanted)
 

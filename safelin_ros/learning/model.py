@@ -10,6 +10,7 @@ from safelin_ros.learning.confidence import ConfidenceSet, PaperConfidenceSet
 from safelin_ros.learning.dynamics import Dynamics
 from safelin_ros.learning.response import Response
 
+USUAL_ERROR = 0.2  # of a nominal model, as a share of what a full command does
 _ONE = np.ones(1)
 
 
@@ -86,10 +87,21 @@ class LearnedModel:
         outputs = self._read(*self._raw(points)) if self._folded is None else points.dot(self._folded)
         return outputs[..., : self._n], (outputs * outputs).dot(self._by_state)
 
-    def drift(self, state: Array, command: Array) -> Array:
+    def likeliest(self, points: Array, noise: Array) -> tuple[Array, Array]:
+        """As `evaluate`, but drawn toward the nominal model where `noise` leaves the data unsure.
+
+        The ball's centre is hardly regularised, so far from a few noisy samples it may be anything.
+        """
+        (change, novelty), plant = self.evaluate(points), self.dynamics.plant
+        state, command = points[..., : self._n], points[..., self._n : -1]
+        nominal = plant.difference(plant.step(state, command), state)
+        usual = (USUAL_ERROR * self.dynamics.authority) ** 2
+        return nominal + (change - nominal) * usual / (usual + noise**2 * novelty), novelty
+
+    def drift(self, state: Array, command: Array, noise: Array) -> Array:
         """How much faster each position moves than the plant's `rate` says, as in a current, `(n,)`."""
         dynamics, plant = self.dynamics, self.dynamics.plant
-        change = self.evaluate(np.concatenate([state, command, _ONE]))[0]
+        change = self.likeliest(np.concatenate([state, command, _ONE]), noise)[0]
         before, after = plant.rate(state), plant.rate(state + change)
         return (change / plant.dt - before - dynamics.lead * (after - before)) * dynamics.positions
 

@@ -77,19 +77,11 @@ class Response:
         ramp = hold * plant.dt * plant.command_scale / plant.command_step
         return max(plant.lookahead(LOOKAHEAD_HEADROOM * braking + ramp), 2 * plant.dt)
 
-    def hidden_gain(self, confidence: ConfidenceSet, weights: Array) -> Array:
-        """How much of each command's nominal gain `weights` deny although the data are unsure of it, `(m,)`."""
-        lacking = np.maximum(np.sign(self.gain) * (self.gain - self.learned_gain(weights)), 0.0)
-        return np.sign(self.gain) * np.minimum(lacking, self._doubt(confidence, self._gain_features) / 2)
-
-    def _doubt(self, confidence: ConfidenceSet, features: Array) -> Array:
-        white = features[:, None] @ confidence.ball.current.root[self._groups]
-        return confidence.radius()[self.dynamics.driven] * np.sqrt((white * white).sum(axis=(1, 2)))
-
     def _slowest(self, confidence: ConfidenceSet, nominal: Array, features: Array) -> Array:
         driven, size = self.dynamics.driven, np.abs(nominal)
         learned = size + np.sign(nominal) * (confidence.center[driven] * features).sum(axis=1)
-        doubt = self._doubt(confidence, features)
+        white = features[:, None] @ confidence.ball.current.root[self._groups]
+        doubt = confidence.radius()[driven] * np.sqrt((white * white).sum(axis=(1, 2)))
         # A wide ball holds plants that never brake, for which no look-ahead would do.
         unsure = np.minimum(UNSURE_RESPONSE * size, (learned + doubt / 5) / 1.5)  # a fifth: one deviation
         return np.maximum(np.maximum(learned - doubt, unsure), LEAST_RESPONSE * size + 1e-12)

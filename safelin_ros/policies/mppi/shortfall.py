@@ -68,7 +68,8 @@ class Shortfall:
         exact = condition.slack_of(change, 0 * authority)
         unit = exact - condition.slack_of(change, authority) + 1e-12
         if condition.promises:
-            condition.at(states[:, 0], drift=self._model.drift(states[0, 0], condition.plant.stop_command))
+            drift = self._model.drift(states[0, 0], condition.plant.stop_command, condition.noise.step)
+            condition.at(states[:, 0], drift=drift)
         margin = exact - condition.slack(self._model.points(states, commands))
         margin = np.minimum(margin, margin[0])
         return margin.swapaxes(1, 2).astype(REAL), unit.swapaxes(1, 2).astype(REAL)
