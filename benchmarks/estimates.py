@@ -13,7 +13,8 @@ from safelin_ros.scenario import Scenario
 SENSORS = {
     "Exact": "simulator.sensor={}",
     "12-bit encoder, differenced": "simulator.sensor={encoder_counts: 4096, differenced: true}",
-    "Gyro with 0.1 rad/s of noise": "simulator.faults.sensor_noise={angle: 0.002, velocity: 0.1}",
+    "Gyro with 0.1 rad/s of noise": "simulator.faults.sensor_noise={velocity: 0.1}",
+    "The same, and 0.002 rad on the angle": "simulator.faults.sensor_noise={angle: 0.002, velocity: 0.1}",
 }
 DRIFTS = {
     "Unknown drift of 0.06 x": ({}, {"drift": 0.06}),

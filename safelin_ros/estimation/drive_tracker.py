@@ -39,6 +39,8 @@ class DriveTracker(Tracker):
         self._axes = np.arange(len(self._scale))
         self._step: tuple[Array, Array, float] | None = None  # awaits `learn`: the last reading, travel, gap
         self._commanded = np.full(len(self._scale), -math.inf)  # when each axis was last told to move
+        self._guessed = np.zeros(len(self._scale), bool)  # the speeds that rest on one reading alone
+        self._owed = np.zeros(len(self._scale))  # the last step's surprise, which a late stamp will undo
         self.pairs = True  # it makes transitions for the ellipsoid too
         self._told = self._wary_until = 0.0
         self._choose()
@@ -76,7 +78,7 @@ class DriveTracker(Tracker):
         travel = self.plant.travel_between(self.reading, reading)[self._driven]
         if seconds > LONGEST_SCORED or (np.abs(travel) > JUMP + JUMP_SPEED * seconds * self._scale).any():
             return self.skip(reading, seconds)
-        self._step = self.reading, travel / self._scale, gap
+        self._step, self._guessed[:] = (self.reading, travel / self._scale, gap), False
         self._move(reading, seconds)
 
     def skip(self, reading: Array, seconds: float) -> None:
@@ -85,9 +87,11 @@ class DriveTracker(Tracker):
         speeds, read = self._candidates.speeds, np.clip(reading[self._driven] / self._scale, -10.0, 10.0)
         least = np.minimum(np.where(self.test.kept, speeds, np.inf).min(axis=1), 0.0)
         most = np.maximum(np.where(self.test.kept, speeds, -np.inf).max(axis=1), 0.0)
-        if (surprising := (read < least - SURE_SPEED) | (read > most + SURE_SPEED)).any():
-            self._start_at(surprising, read)
+        surprising = (read < least - SURE_SPEED) | (read > most + SURE_SPEED)
+        if (surprising | self._guessed).any():
+            self._start_at(surprising | self._guessed, read)
             self._estimate()
+        self._guessed = surprising
 
     def learn(self, teach: bool) -> list[Lesson]:
         if self._step is None:
@@ -117,7 +121,7 @@ class DriveTracker(Tracker):
         quantile = deviations(confidence, len(self._scale))
         bounds = left.widened(bounds, sent.largest_since(self.time - left.delays[1]), 0.0)
         # Counts and uneven stamps put a reading off at once, and finer than the test can resolve.
-        unresolved = left.family.resolution * left.family.smoothing
+        unresolved = left.family.resolution * left.family.smoothing + self._owed
         wander = (quantile * np.hypot(left.wander, left.slip) + unresolved) * self._scale
         slack = wander / left.family.smoothing  # of a speed
         if self.plant.mobile:
@@ -166,6 +170,7 @@ class DriveTracker(Tracker):
     def _score(self, travel: Array, seconds: float) -> None:
         test, names = self.test, np.array(self.plant.commands)
         self._commanded[self.log.sent.at(np.array(self.time - 1e-6)) != 0] = self.time
+        self._owed = np.abs(travel - self._moved[self._axes, self._best])
         changed = test.update(self._moved, travel, seconds, self._commanded >= self.time - self.delays[1])
         if changed.any():
             self._start_again(

@@ -12,15 +12,11 @@ from safelin_ros.learning.dynamics import LEAST_NOISE, Dynamics
 # Deviations over the velocity's process noise: of the position's reading and the velocity's, of the
 # position's process noise, and of the random walks of its drift and of the push on the velocity.
 EXACT = [(0, 0, 1.0, 0.02, 0.02), (0, 0, 1.0, 0.02, 0.4)]  # calm, and gusty
+ENCODERS = (0.0, 1.3), (0.25, 1.5), (0.6, 1.3), (1.2, 1.2), (4.0, 1.0)  # from a fine one to a poor one
 NOISY = [
     (position * speed, speed, walk, 0.01, 0.05)
     for speed in (1.7, 5.0, 15.0, 60.0)
-    for position, walk in (
-        (0.0, 1.3),
-        (0.25, 1.5),
-        (0.6, 1.3),
-        (4.0, 1.0),
-    )  # from a fine encoder to a poor one
+    for position, walk in ENCODERS
 ]
 SENSORS = np.array([*EXACT, *NOISY], float)
 HEAD_START = 4.0  # [nats] that exact readings have over the others

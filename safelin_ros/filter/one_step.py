@@ -112,7 +112,7 @@ class OneStep(Certificate):
         """Whether every limit that `command` fails is one already crossed, and one that it leaves."""
         condition, state, model = self.condition, self._starts[0], self._model
         values = condition.values(state)
-        if values.min() >= 0:
+        if values.min() >= 0 or command == self.plant.stop_command.tolist():  # coasting is no retreat
             return False
         failed = ~(slack(np.array([command]))[0] >= 0)
         first, second = _two_steps(partial(model.dynamics.step, model.weights), state, command)

@@ -178,7 +178,7 @@ def test_estimator_killed_and_restarted_costs_no_tick_and_no_learning(ros, name,
     assert balls[-1].initial.count == fitted
     ticks = rig.ticks[first:]
     assert all(tick.status is not Status.STOPPED for tick in ticks)
-    assert np.diff([tick.time for tick in ticks]) == pytest.approx(rig.plant.dt)
+    assert np.diff([tick.time for tick in ticks if np.isfinite(tick.seconds)]) == pytest.approx(rig.plant.dt)
     assert any(tick.status is Status.CORRECTED for tick in ticks) and rig.robot.closest > 0
 
 

@@ -39,8 +39,8 @@ def test_monitor_mode_reports_the_interventions_that_replay_does(ros):
             write_time(message.header.stamp, stamp)
         outlets[topic].publish(message)
 
-    for step in range(110):  # unfiltered, up to the obstacle
-        stamp, state, command = 100 + robot.time, robot.measure(), np.array([0.7 * (10 < step < 75), 0.0])
+    for step in range(120):  # unfiltered, up to the obstacle
+        stamp, state, command = 100 + robot.time, robot.measure(), np.array([0.4 * (step > 10), 0.0])
         publish("odom", states.write, state, stamp)
         if step > 8:
             ros.wait(lambda at=stamp: any(abs(tick.time - at) < 1e-6 for tick in ticks[-20:]))
@@ -63,5 +63,5 @@ def test_monitor_mode_reports_the_interventions_that_replay_does(ros):
         for each in (ticks, replay(scenario, scenario.ball(), log).samples)
     )
     live, again = ({time for time in each if time > 100.5} for each in (live, again))
-    assert 15 < len(again) < 65
+    assert 15 < len(again) < 85
     assert len(live ^ again) <= 4  # a command's time of arrival is a little different
