@@ -2,8 +2,8 @@
 plant:
   type: diff_drive
   dt: 0.05  # the odometry's period [s]: 0.0333 at 30 Hz. Above 50 Hz, a multiple of it.
-  parameters: {response_time: 0.3}  # lag from command to speed [s]; if unsure, guess long
-  command_limits:  # no more than the drive really does
+  parameters: {response_time: 0.3}  # a hint at the lag from command to speed [s]
+  command_limits:
     linear: [-0.2, 0.5]  # [m/s]
     angular: [-1.5, 1.5]  # [rad/s]
 

@@ -15,7 +15,10 @@ class BarrierSettings(TypedSettings):
 
     lookahead: Annotated[
         Positive | None,
-        about("How far ahead a position limit is felt [s]. By default, what the slowest likely plant needs."),
+        about(
+            "How far ahead a position limit is felt [s]. By default, what the slowest likely plant needs. "
+            "A built-in drive always brakes in time, so there it only slows the approach."
+        ),
     ] = None
 
 
@@ -44,7 +47,7 @@ class SafetySettings(Settings):
         Positive, about("With no usable scan for this long, the robot is stopped [s].")
     ] = 0.5
     monitor_only: Annotated[
-        bool, about("Report what the filter would do, but publish no command and learn nothing.")
+        bool, about("Report what the filter would do, but publish no command and save nothing.")
     ] = False
     mute_speed: Annotated[
         Positive, about("Speed cap while a barrier is muted [m/s, or rad/s for joints].")
