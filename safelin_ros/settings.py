@@ -24,8 +24,18 @@ def _ordered(interval: tuple[float, float]) -> tuple[float, float]:
     return interval
 
 
+def _in_seconds(timeout: float) -> float:
+    if timeout > LONGEST_TIMEOUT:
+        raise ValueError(
+            f"is in seconds, and at most {LONGEST_TIMEOUT:g}; for {timeout:g} ms write {timeout / 1000:g}"
+        )
+    return timeout
+
+
+LONGEST_TIMEOUT = 5.0  # [s]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
+Timeout = Annotated[Positive, AfterValidator(_in_seconds)]
 Interval = Annotated[tuple[float, float], AfterValidator(_ordered)]
 
 

@@ -40,10 +40,25 @@ def atomic_write(path: str | Path) -> Iterator[IO[bytes]]:
 def save_arrays(
     path: str | Path, kind: str, version: int, header: Mapping[str, Any], arrays: Mapping[str, Array]
 ) -> None:
-    """Write an `.npz` file that holds `arrays` and a JSON header naming its `kind` and format `version`."""
+    """Write an `.npz` file that holds `arrays` and a JSON header naming its `kind` and format `version`.
+
+    It replaces only a file of the same kind.
+    """
+    replaced_header(path, kind, version)
     contents: dict[str, Any] = {"header": json.dumps({**header, "kind": kind, "version": version}), **arrays}
     with atomic_write(path) as file:
         np.savez(file, **contents)
+
+
+def replaced_header(path: str | Path, kind: str, version: int) -> dict[str, Any] | None:
+    """Of the `kind` file that is at `path`, or None if there is nothing to lose. Another file is refused."""
+    if not os.path.exists(path) or (os.path.isfile(path) and not os.path.getsize(path)):
+        return None
+    try:
+        return load_arrays(path, kind, version)[0]
+    except InputError:
+        name = kind.removeprefix("safelin ")
+        raise InputError(f"{path} exists and is not a {name} file: choose another name") from None
 
 
 def load_arrays(path: str | Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -58,6 +73,8 @@ def load_arrays(path: str | Path, kind: str, version: int) -> tuple[dict[str, An
             found_kind, found_version = header["kind"], int(header["version"])
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except MemoryError:
+        raise InputError(f"{path} is damaged: it declares an array far larger than itself") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a {kind} file, or is damaged ({error})") from error
     if size > MAX_BYTES:

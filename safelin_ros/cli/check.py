@@ -1,12 +1,17 @@
 """`safelin check`."""
 
 import argparse
+import math
 from dataclasses import asdict
 
 from safelin_ros.cli.common import add_scenario, load_scenario, show
 from safelin_ros.learning.ball import Ball
+from safelin_ros.limits.base import interval
+from safelin_ros.reports.facts import printable
 from safelin_ros.runs.check import Finding, check_barriers, stopping_distances
 from safelin_ros.scenario import Scenario
+
+MOST_LISTED = 100  # limits of one barrier
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,9 +29,11 @@ def run(arguments: argparse.Namespace) -> int:
     safety = scenario.settings.safety
     fine = not any(finding.problem for finding in findings)
     risk = safety.risk_within(3600) if safety.rule == "robust" and not stopping else None
+    limits = {barrier.name: barrier.describe() for barrier in scenario.barriers()}
     lines = [
         f"{scenario.name} is valid. Model: {_source(arguments, ball)}.",
-        *map(_line, findings),
+        *(line for each in findings for line in (_line(each), *_listed(limits[each.barrier]))),
+        *_commands(scenario),
         _stopping(stopping) if stopping else _risk(scenario, risk),
     ]
     result = {
@@ -35,6 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
         "risk_per_hour": risk,
         "barriers": list(map(asdict, findings)),
         "stopping": stopping,
+        "limits": limits,
     }
     show(arguments, result, "\n".join(lines))
     return 0 if fine else 1
@@ -53,6 +61,26 @@ def _line(finding: Finding) -> str:
         verdict = "Full braking keeps it, but some ticks will be infeasible, and there the promise lapses."
     kept = f"keeps a distance of {finding.distance:.3g}{ahead}"
     return f"  {finding.barrier}: {finding.certificate} certificate; {kept}. {verdict}"
+
+
+def _listed(limits: list[str]) -> list[str]:
+    more = [f"and {len(limits) - MOST_LISTED} more, which --json lists"] * (len(limits) > MOST_LISTED)
+    return [f"    {printable(text)}" for text in (*limits[:MOST_LISTED], *more)]
+
+
+def _commands(scenario: Scenario) -> list[str]:
+    plant, safety, limits = scenario.plant, scenario.settings.safety, []
+    for name, low, high, step in zip(
+        plant.commands, plant.command_low, plant.command_high, plant.command_step, strict=True
+    ):
+        rate = f", changing by at most {step / plant.dt:g} of that per s" * math.isfinite(step)
+        limits.append(
+            interval(plant, name, low, high, plant.units.get(plant.rates.get(name, name), "")) + rate
+        )
+    timeouts = ", ".join(
+        f"{key} {getattr(safety, f'{key}_timeout'):g} s" for key in ("state", "command", "scan")
+    )
+    return [f"  Commands, one every {plant.dt:g} s:", *_listed(limits), f"  Timeouts: {timeouts}."]
 
 
 def _stopping(distances: dict[str, float]) -> str:

@@ -4,12 +4,10 @@ import argparse
 from pathlib import Path
 
 from safelin_ros.cli.common import add_logs, add_scenario, load_scenario, show
-from safelin_ros.errors import InputError
 from safelin_ros.fitting.fit import fit_logs
 from safelin_ros.fitting.summary import fit_result, fit_text
-from safelin_ros.learning.model_file import KIND, VERSION, save_model
+from safelin_ros.learning.model_file import check_replaceable, save_model
 from safelin_ros.recording.logs.read import read_log
-from safelin_ros.storage import load_arrays
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     scenario, out = load_scenario(arguments), Path(arguments.out).expanduser()
-    _check_replaceable(out)
+    check_replaceable(out, scenario.dynamics)
     # A log that is named twice would make the ball claim twice the evidence.
     paths = {Path(name).expanduser().resolve(): name for name in arguments.logs}.values()
     fit = fit_logs(scenario, [read_log(path, scenario, arguments.columns) for path in paths])
@@ -28,14 +26,3 @@ def run(arguments: argparse.Namespace) -> int:
     result = {"model": str(out), **fit_result(scenario.plant, fit)}
     show(arguments, result, f"{fit_text(result)}\nWrote {out}")
     return 0
-
-
-def _check_replaceable(out: Path) -> None:
-    """Only a model may be replaced, so a slip on the command line cannot cost a log or a scenario."""
-    if out.is_file() and not out.stat().st_size:
-        return
-    try:
-        if out.exists():
-            load_arrays(out, KIND, VERSION)
-    except (InputError, OSError):
-        raise InputError(f"--out {out} exists and is not a model file: choose another name") from None

@@ -45,6 +45,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         print(f"safelin {parsed.command}: {error}", file=sys.stderr)
         return 2
+    except OSError as error:  # a full disk, mostly
+        print(f"safelin {parsed.command}: cannot go on: {error}", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         print(f"safelin {parsed.command}: interrupted", file=sys.stderr)
         return 3

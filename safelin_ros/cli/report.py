@@ -31,10 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     bag = locate_bag(arguments.recording)
-    outline = Outline.of(common.load_scenario(arguments)) if arguments.scenario else None
-    record, problem = read_recording(bag, outline, arguments.namespace)
-    if outline is None:
+    scenario = common.load_scenario(arguments) if arguments.scenario else None
+    if scenario is None:
+        record, problem = read_recording(bag, None, arguments.namespace)
         record = replace(record, outline=_overridden(record.outline, arguments.overrides))
+    else:
+        record, problem = read_recording(bag, Outline.of(scenario), arguments.namespace)
+        record = record.judged_by(scenario.barriers())
     own = bag == arguments.recording / BAG  # a --out folder
     plot = bag.parent / PLOT
     comparison = Comparison(plot.read_bytes()) if own and plot.is_file() else None

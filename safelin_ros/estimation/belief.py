@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from safelin_ros.arrays import Array
 from safelin_ros.estimation.candidates import Drives
+from safelin_ros.estimation.unanswered import Ghost
 
 LONGEST_HOLD = 50  # steps
 
@@ -26,6 +27,8 @@ class Belief(NamedTuple):
     trusted: bool  # false while the robot does what no believed plant would
     drift: Array | None = None  # (n,): how much faster each position moves than its `rate` says
     drives: Drives | None = None  # of a built-in drive: the candidates that are left
+    ghost: Ghost | None = None  # where it is if readings that stand still are frozen
+    silent: Array | None = None  # (m,): the axes that have ignored their commands for a while, if any has
 
     @property
     def hold(self) -> int:

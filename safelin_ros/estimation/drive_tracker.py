@@ -13,6 +13,7 @@ from safelin_ros.estimation.forecast import deviations
 from safelin_ros.estimation.pairing import is_regular
 from safelin_ros.estimation.screening import IGNORED_TEXT
 from safelin_ros.estimation.tracker import Tracker
+from safelin_ros.estimation.unanswered import Unanswered
 from safelin_ros.kernels import drives, paths
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.bank import Bank
@@ -30,11 +31,14 @@ WARY_TIME = 2.0  # [s] after a drive overran every candidate
 class DriveTracker(Tracker):
     """Positions are taken as read. Speeds, and all that is to come, are the candidate drives'."""
 
+    follows_drives = True
+
     def __init__(self, model: LearnedModel) -> None:
         super().__init__(model)
         bank = model.ball.bank or Bank.blank(self.plant)
         self._candidates = Candidates(self.plant, bank)
         self.test = DriveTest(self._candidates.family, bank, 2 * model.delta)
+        self._unanswered = Unanswered(self.plant, self.test.family)
         self._driven, self._scale = self.dynamics.driven, self.plant.command_scale
         self._axes = np.arange(len(self._scale))
         self._step: tuple[Array, Array, float] | None = None  # awaits `learn`: the last reading, travel, gap
@@ -52,9 +56,20 @@ class DriveTracker(Tracker):
         wary, (wander, slip) = self.time < self._wary_until, test.spread
         moving = candidates.grid, candidates.ramped, candidates.motion, *self._chosen
         left = Drives(test.family, self._scale, *moving, wander, slip, test.stalls, self.delays, wary)
-        trusted = not wary and self.ignored < HELD_TIME
+        ghost, silent = self._unanswered.ghost(self.state), self._unanswered.silent
+        trusted = not wary and self.ignored < HELD_TIME and not silent.any()
         delays = (round(self.delay / self.plant.dt),)
-        return Belief(self.time, self.state, self._noise, delays, self.period, trusted, drives=left)
+        known = self.time, self.state, self._noise, delays, self.period, trusted
+        return Belief(*known, drives=left, ghost=ghost, silent=silent if silent.any() else None)
+
+    @property
+    def trouble(self) -> str | None:
+        if not self._unanswered.dead.any():
+            return super().trouble
+        names = ", ".join(np.array(self.plant.commands)[self._unanswered.dead])
+        return (
+            f"the readings do not answer the commands to {names}: the robot is held, or the sensor is frozen"
+        )
 
     @property
     def ball(self) -> Ball:
@@ -79,7 +94,7 @@ class DriveTracker(Tracker):
         if seconds > LONGEST_SCORED or (np.abs(travel) > JUMP + JUMP_SPEED * seconds * self._scale).any():
             return self.skip(reading, seconds)
         self._step, self._guessed[:] = (self.reading, travel / self._scale, gap), False
-        self._move(reading, seconds)
+        self._move(self._speeds.mend(self.reading, reading, seconds), seconds)
 
     def skip(self, reading: Array, seconds: float) -> None:
         self._step = None
@@ -138,6 +153,11 @@ class DriveTracker(Tracker):
         super().reset()
         self._start_at(np.ones(len(self._scale), bool), np.zeros(len(self._scale)), settling=0.0)
         self._commanded[:], self._wary_until = -math.inf, 0.0
+        self._unanswered.clear()
+
+    def trust(self) -> None:
+        super().trust()
+        self._unanswered.clear()
 
     def configure(self, delta: float, decay_rate: float) -> None:
         super().configure(delta, decay_rate)
@@ -154,6 +174,10 @@ class DriveTracker(Tracker):
     def _move(self, reading: Array, seconds: float) -> None:
         if seconds > 0:
             self._moved = self._candidates.advance(self.log.sent, self.time, seconds)
+            travel = self.plant.travel_between(self.reading, reading)[self._driven] / self._scale
+            self._unanswered.update(self._moved, self.test.kept, travel, reading, seconds)
+        elif (reading != self.reading).any():
+            self._unanswered.clear()
         self.time += seconds
         self.reading = reading
         self._estimate()
@@ -181,7 +205,7 @@ class DriveTracker(Tracker):
         # A base that drives on while it ignores a slight turn has only a deadband.
         held = test.held.any() and not (self.plant.mobile and np.abs(test.speed).max() > ACTIVE)
         was_held, self.ignored = self.ignored >= HELD_TIME, self.ignored + seconds if held else 0.0
-        if self.ignored >= HELD_TIME and not was_held:
+        if self.ignored >= HELD_TIME and not was_held and self._unanswered.dead.sum() == 0:
             self.notify("ignored", IGNORED_TEXT)
         self._choose()
 

@@ -21,6 +21,16 @@ def as_state(state: Any, size: int) -> Array | None:
     return array if array.shape == (size,) and math.hypot(*array.tolist()) < LARGEST_STATE else None
 
 
+def state_fault(plant: Plant, state: Any) -> str:
+    """Why `as_state` refused `state`, or else its stamp."""
+    if np.shape(state) != (len(plant.states),):
+        return f"the state is not {len(plant.states)} numbers"
+    bad = [name for name, value in zip(plant.states, state, strict=True) if not abs(value) < LARGEST_STATE]
+    if bad and set(bad) <= set(plant.rates.values()):
+        return f"the state has positions, but its velocities are empty or NaN ({', '.join(bad)})"
+    return f"the state holds NaN, or a joint is missing from it ({', '.join(bad) or 'its stamp'})"
+
+
 def as_command(command: Any, size: int) -> list[float] | None:
     """`command` as a list, or None unless it is `size` finite numbers."""
     try:

@@ -53,6 +53,7 @@ class StateTracker(Tracker):
     def read(self, reading: Array, gap: float) -> None:
         if not gap < LONGEST_GAP:
             return self.skip(reading, round(gap) * self.plant.dt)
+        reading = self._speeds.mend(self.reading, reading, gap * self.plant.dt)
         self._before, self._gap, self._digested = (self.state, self.reading), gap, None
         self.state = self.reading = reading
         self.time += max(1, round(gap)) * self.plant.dt

@@ -13,6 +13,7 @@ from safelin_ros.estimation.command_log import CommandLog
 from safelin_ros.estimation.pairing import STAMP_JITTER, one_step
 from safelin_ros.estimation.residuals import ResidualTracker
 from safelin_ros.estimation.screening import is_glitch, is_wild
+from safelin_ros.estimation.speed_check import SpeedCheck
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.dynamics import STARTING_NOISE
 from safelin_ros.learning.estimator import Lesson
@@ -27,6 +28,8 @@ class Tracker:
     It tracks the noise and notices change by itself, so the filter stays safe while the estimator is slow or
     dead. Call `read` or `skip` with each reading, and `learn` once its command has gone.
     """
+
+    follows_drives = False
 
     def __init__(self, model: LearnedModel) -> None:
         self.model, self.dynamics, self.plant = model, model.dynamics, model.dynamics.plant
@@ -46,6 +49,7 @@ class Tracker:
         self.residuals = ResidualTracker(first, self._floor(ball), least_change, ball.current.count)
         self._noise = Noise(noise, noise, np.zeros_like(noise))
         self._glitches = 0
+        self._speeds = SpeedCheck(self.plant, self.follows_drives)
 
     @property
     def belief(self) -> Belief:
@@ -60,6 +64,14 @@ class Tracker:
     def delay(self) -> float:
         """The likeliest [s]."""
         raise NotImplementedError
+
+    @property
+    def trouble(self) -> str | None:
+        """A fault of the sensor that it works around."""
+        if not self._speeds.wrong.any():
+            return None
+        names = ", ".join(np.array(self.plant.states)[self._speeds.wrong])
+        return f"the reading of {names} contradicts the change of position: going by the position"
 
     @property
     def reading_noise(self) -> Array:
@@ -87,6 +99,10 @@ class Tracker:
         self.log.clear()
         self.residuals.restart()
         self._glitches, self.ignored = 0, 0.0
+
+    def trust(self) -> None:
+        """The user vouches for the readings: drop what is held against them."""
+        self._speeds.wrong[:] = False
 
     def configure(self, delta: float, decay_rate: float) -> None:
         """`delta` is the chance that the ball misses the truth. Errors add up over `1 / decay_rate`."""

@@ -145,9 +145,16 @@ class Braking(Certificate):
         self._search.forget()
 
     def _within(self, situation: Situation, bounds: Array, far: float | None = None) -> Array:
-        left = _left(situation.belief)
-        tube = self.body.tube(situation.belief.state, bounds.copy(), DEVIATIONS * left.wander * left.scale)
-        parts = [tube.clearance(barrier, far or self._far) for barrier in self.barriers]
+        belief, left, far = situation.belief, _left(situation.belief), far or self._far
+        wander = DEVIATIONS * left.wander * left.scale
+        tube = self.body.tube(belief.state, bounds.copy(), wander)
+        parts = [tube.clearance(barrier, far) for barrier in self.barriers]
+        if belief.ghost is not None and not all(barrier.live for barrier in self.barriers):
+            tube = self.body.tube(belief.ghost.state, bounds.copy(), wander + belief.ghost.doubt)
+            parts = [
+                part if barrier.live else np.minimum(part, tube.clearance(barrier, far))
+                for part, barrier in zip(parts, self.barriers, strict=True)
+            ]
         return parts[0] if len(parts) == 1 else np.hstack([np.ones((bounds.shape[1], 0)), *parts])
 
     def _ramp_time(self, belief: Belief, command: Array) -> float:

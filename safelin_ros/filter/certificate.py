@@ -59,7 +59,7 @@ class Certificate:
 
     def patience(self, belief: Belief) -> float:
         """For how long a command may stand before the robot must brake [s]."""
-        return float("inf")
+        raise NotImplementedError
 
     def speed_cap(self, belief: Belief) -> float | None:
         """The share of its limit within which each command must stay, if any."""

@@ -11,17 +11,22 @@ from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError, unknown_name
 from safelin_ros.estimation.belief import Belief
 from safelin_ros.estimation.cadence import Cadence
-from safelin_ros.estimation.readings import as_command, as_state, is_frozen
+from safelin_ros.estimation.freeze import Freeze
+from safelin_ros.estimation.lateness import Lateness
+from safelin_ros.estimation.readings import as_command, as_state, state_fault
 from safelin_ros.estimation.tracker import LONGEST_DELAY, Tracker
-from safelin_ros.filter.certificate import Certificate, Choice, Situation
-from safelin_ros.filter.decision import Decision, Event, Status
+from safelin_ros.filter.certificate import Certificate, Situation
+from safelin_ros.filter.coast import COAST_TIME, Coast
+from safelin_ros.filter.decision import Decision, Event, Status, explain
+from safelin_ros.filter.probe import probing
 from safelin_ros.filter.settings import SafetySettings
-from safelin_ros.filter.watch import Watch
+from safelin_ros.filter.watch import STALE, Watch
 from safelin_ros.learning.estimator import Lesson
 from safelin_ros.plants.drive import Box, Command, clip, drive_of
 from safelin_ros.world.sweep import Mount, Sweep
 
 FIRST_TIMER = 1.9  # steps from a tick to the next call of `on_timer`: just before two have passed
+LEAST_LATE = 0.5  # [s]; a smaller step in the states' latency is learned as a delay
 TIMER_SLACK = 0.55  # steps by which the timer may be late, or early
 
 
@@ -46,7 +51,10 @@ class Core:
         self.nominal: Any = None
         self.decision = Decision(self.plant.stop_command, Status.STOPPED, "waiting for the first state")
         self._hardware, self._timeouts, self._drive = hardware, timeouts, drive_of(self.plant)
-        self._cadence = Cadence(self.plant.dt)
+        self._cadence, self._lateness = Cadence(self.plant.dt), Lateness()
+        self._freeze = Freeze(tracker.model, tracker.follows_drives)
+        self._coast: Coast | None = None
+        self.trouble: str | None = None  # a fault of a sensor, while it lasts
         self._now = self._mute_ends = self._tick_time = 0.0
         self._nominal_time = self._sent_time = -math.inf
         self._running = self._teaches = self._broken = False
@@ -76,19 +84,32 @@ class Core:
         faults = [barrier.sense(sweep, mount) for barrier in self.sensed]
         self.watch.scanned(now, next(filter(None, faults), None))
 
-    def on_state(self, now: float, stamp: float, state: Any) -> Decision | None:
-        """The command for this state, or None if it is repeated, out of order or thinned out."""
+    def on_state(self, now: float, stamp: float, state: Any, arrival: float | None = None) -> Decision | None:
+        """The command for this state, or None if it is late, repeated, out of order or thinned out.
+
+        `arrival` is on a clock that pauses when the sender's does; by default `now`.
+        """
         self._now = now
         array = as_state(state, len(self.plant.states))
         if array is None or not math.isfinite(stamp):
-            return self._stop(now, "the state holds NaN, or a joint is missing from it")
+            return self._stop(now, state_fault(self.plant, state))
+        least = max(self.settings.state_timeout, LEAST_LATE)
+        self._lateness.update(now if arrival is None else arrival, stamp, least)
+        if late := self._lateness.seconds:
+            self.watch.stale_cause = (
+                f"they arrive {late:.1f} s late. If the robot's clock only paused, call resume"
+            )
+            return None
         return self.decide(now) if self.read(now, stamp, array) else None
 
     def on_timer(self, now: float) -> Decision | None:
         """Call about once per `dt`. Returns a command while the robot must brake, or be stopped."""
         self._now = now
         self._expire_mute(now)
-        if fault := self._fault(now):
+        fault = self._fault(now)
+        if self._coasts(now, fault):
+            return None if self._too_soon(now) else self._coast_on(now, fault)
+        if fault:
             return self._stop(now, fault)
         if self._too_soon(now):
             return None
@@ -104,9 +125,13 @@ class Core:
         self._now = now
         if not follows:
             self._cadence.restart()
-        elif not self._in_order(stamp) or self._is_frozen(state):
+        elif not self._in_order(stamp):
+            return False
+        elif self._freeze.holds(now, state, self.tracker.log.last):
+            self.watch.stale_cause = "the sensor repeats one reading, although the robot should move"
             return False
         self.state, self.watch.state_time, self.offset = state, now, stamp - now
+        self.watch.stale_cause = self._coast = None
         for barrier in self.sensed:
             barrier.follow(stamp, state)
         gap = self._cadence.tick(stamp)
@@ -124,20 +149,29 @@ class Core:
         self._now = now
         if self.muted is not None:
             self._expire_mute(now)
-        if fault := self._fault(now):
+        fault = self._fault(now)
+        if self._coasts(now, fault):
+            return self._coast_on(now, fault)
+        if fault:
             return self._stop(now, fault) or self.decision
+        self._note_trouble()
         if self._timeouts and now - self._nominal_time > self.settings.command_timeout:
             self.nominal = None
         belief, drive = self.tracker.belief, self._drive
         nominal = as_command(self.nominal, len(drive.stop))
         ends = self._ends(belief)
         target = drive.stop if nominal is None else clip(nominal, *ends)
+        probes = belief.silent is not None and not all(each.live for each in self.certificate.barriers)
+        if probes and belief.silent is not None:
+            target = probing(self.plant, target, belief.silent, belief.time)
         situation, limiter = self._situation(belief, ends, target)
         choice = self.certificate.choose(situation, target)
         self._running = True
         if now > self.watch.state_time:  # the newest reading was frozen
             choice = choice._replace(certified=False)
-        return self._explain(now, choice, nominal, clip(target, *situation.box), limiter, belief.trusted)
+        status, reason, name = explain(choice, nominal, clip(target, *situation.box), limiter, probes)
+        command = nominal if nominal and status is Status.PASSED else choice.command
+        return self._send(now, command, status, reason, name, choice.certified and belief.trusted)
 
     def sent(self, now: float, command: Any) -> None:
         """Note what the robot was sent, where that is not the filter's own decision."""
@@ -158,6 +192,21 @@ class Core:
         situation = Situation(belief, self.tracker.log.sent, self._drive.limits, self._brake(), False)
         return self.certificate.margins(situation, self.decision.command)
 
+    def last_belief(self, now: float) -> Belief | None:
+        """For a watchdog to go on from, timed from `now`. Not under rate limits, which both would break."""
+        if (
+            self._drive.rate_limited
+            or self.plant.velocity_commanded
+            or not self._running
+            or self.watch.latched
+        ):
+            return None
+        return self.tracker.belief._replace(time=self._tick_time - now)
+
+    def note(self, now: float, kind: str, text: str) -> None:
+        """An event that the core's owner has noticed."""
+        self.events.append(Event(now, kind, text))
+
     def stop(self, reason: str = "the stop service was called") -> None:
         """Stop the robot until `resume`."""
         self.watch.latched = reason
@@ -169,6 +218,7 @@ class Core:
     def resume(self, now: float) -> str | None:
         """Lift a latched stop. Returns why the robot still cannot move, if it cannot."""
         latched, self.watch.latched = self.watch.latched, None
+        self._trust()
         fault = self._fault(now)
         if fault and self.watch.latches:  # or it would start by itself, at a moment that nobody chose
             self.watch.latched = latched
@@ -176,7 +226,11 @@ class Core:
 
     def stalled(self, now: float, stopped_for: float) -> None:
         """The process was held up, and the watchdog has been stopping the robot for `stopped_for` seconds."""
-        self._now, self.watch.stall, self.nominal = now, "the filter was held up", None
+        self._now, self.nominal = now, None
+        if self.last_belief(now) is not None and stopped_for < COAST_TIME:  # the watchdog has kept it up
+            self._broken = True
+            return self._note("held up", "the filter was held up")
+        self.watch.stall = "the filter was held up"
         for step in range(min(math.ceil(stopped_for / self.plant.dt), LONGEST_DELAY)):
             self._log(now - stopped_for + step * self.plant.dt, self._brake())
 
@@ -186,6 +240,7 @@ class Core:
             self.tracker.reset()
         self.certificate.forget()
         self._cadence.restart()
+        self._trust()
         for barrier in self.sensed:
             barrier.forget()
         self.watch.scan_time = -math.inf
@@ -225,10 +280,34 @@ class Core:
             return True
         return behind < 0
 
-    def _is_frozen(self, state: Array) -> bool:
-        """A sensor that repeats one moving state under new stamps tells nothing, and so goes stale."""
-        repeated = self.state is not None and state.tolist() == self.state.tolist()
-        return repeated and bool(is_frozen(self.plant, state, state))
+    def _trust(self) -> None:
+        self._lateness.restart()
+        self._freeze.restart()
+        self.tracker.trust()
+        for barrier in self.sensed:
+            barrier.trust()
+
+    def _note_trouble(self) -> None:
+        trouble = next(filter(None, [self.tracker.trouble, *(each.trouble for each in self._in_force)]), None)
+        if trouble != self.trouble:
+            self.trouble = trouble
+            self._note("fault" if trouble else "recovered", trouble or "the readings can be believed again")
+
+    def _coasts(self, now: float, fault: str | None) -> bool:
+        """Whether a plant that takes a force lacks only its state, and has not for long."""
+        blind = now - self._tick_time
+        if self.plant.velocity_commanded or not self._running or blind <= self.plant.dt:
+            return False
+        overdue = self.certificate.patience(self.tracker.belief) - TIMER_SLACK * self.plant.dt
+        return overdue < blind < self.settings.state_timeout + COAST_TIME and (fault or STALE).startswith(
+            STALE
+        )
+
+    def _coast_on(self, now: float, fault: str | None) -> Decision:
+        self._coast = self._coast or Coast(self.certificate, self.tracker.model, self.tracker.belief)
+        command = self._coast.command(now - self._tick_time, self.tracker.log)
+        status = Status.STOPPED if fault else Status.CORRECTED
+        return self._send(now, command, status, fault or "going by the model, as the state is overdue")
 
     def _fault(self, now: float) -> str | None:
         return self.watch.fault(now, self.settings, bool(self._in_force))
@@ -256,36 +335,17 @@ class Core:
         promised = self.decision.promised and belief.trusted and not self._broken
         return Situation(belief, self.tracker.log.sent, box, brake, promised), limiter
 
-    def _explain(
-        self,
-        now: float,
-        choice: Choice,
-        nominal: Command | None,
-        wanted: Command,
-        limiter: str | None,
-        trusted: bool,
-    ) -> Decision:
-        command, name = choice.command, choice.barrier
-        status = Status.PASSED if command == nominal else Status.CORRECTED
-        if not choice.feasible:
-            status, reason = Status.INFEASIBLE, f"no command meets barrier '{name}'"
-        elif name and command == wanted:
-            reason = f"outside '{name}', and retreating"
-        elif name := name or limiter:
-            reason = f"held back by barrier '{name}'"
-        elif status is Status.PASSED:
-            command, reason = nominal or command, ""
-        else:
-            reason = "no usable nominal command" if nominal is None else "at a command or rate limit"
-        return self._send(now, command, status, reason, name, choice.certified and trusted)
-
     def _brake(self) -> list[float]:
         return self._drive.toward_stop(self.tracker.log.last)
 
     def _brake_if_overdue(self, now: float) -> Decision | None:
         """A command was certified to stand only so long. Braking follows the path that was certified."""
         patience = self.certificate.patience(self.tracker.belief) - TIMER_SLACK * self.plant.dt
-        if now - self._tick_time <= patience or self.tracker.log.last == self._drive.stop:
+        if (
+            not self._running
+            or now - self._tick_time <= patience
+            or self.tracker.log.last == self._drive.stop
+        ):
             return None
         reason = "braking, as the state is overdue"
         return self._send(now, self._brake(), Status.CORRECTED, reason, None, self.decision.promised)
@@ -332,4 +392,4 @@ class Core:
             self.margins()
 
     def _note(self, kind: str, text: str) -> None:
-        self.events.append(Event(self._now, kind, text))
+        self.note(self._now, kind, text)

@@ -4,6 +4,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from safelin_ros.arrays import Array
+from safelin_ros.filter.certificate import Choice
+from safelin_ros.plants.drive import Command
 
 
 class Status(str, Enum):
@@ -26,5 +28,27 @@ class Decision(NamedTuple):
 
 class Event(NamedTuple):
     time: float
-    kind: str  # stopped, resumed, infeasible, change, delay, ignored, muted or unmuted
+    kind: str  # docs/topics.md lists them
     text: str
+
+
+def explain(
+    choice: Choice, nominal: Command | None, wanted: Command, limiter: str | None, probes: bool
+) -> tuple[Status, str, str | None]:
+    """A choice's status, its reason, and the barrier behind it. The certificate was asked for `wanted`."""
+    status, name = Status.PASSED if choice.command == nominal else Status.CORRECTED, choice.barrier
+    if not choice.feasible:
+        return Status.INFEASIBLE, f"no command meets barrier '{name}'", name
+    if name and choice.command == wanted:
+        return status, f"outside '{name}', and retreating", name
+    if name := name or limiter:
+        return status, f"held back by barrier '{name}'", name
+    if status is Status.PASSED:
+        return status, "", None
+    if nominal is None:
+        return status, "no usable nominal command", None
+    return (
+        status,
+        "probing, as the readings ignore the commands" if probes else "at a command or rate limit",
+        None,
+    )

@@ -14,6 +14,7 @@ from safelin_ros.limits import Barrier
 from safelin_ros.plants.drive import Command, clip
 
 AT_REST = 0.03  # of the top speed
+OVERDUE = 2  # states in a row; the margins cover a single lost one
 NO_CLOSER = 1e-4  # [m] in two steps
 
 
@@ -86,6 +87,9 @@ class OneStep(Certificate):
 
     def stopping(self, belief: Belief, barrier: Barrier) -> tuple[float, float]:
         return self.condition.lookahead(barrier), (max(belief.delays) + belief.hold) * self.plant.dt
+
+    def patience(self, belief: Belief) -> float:
+        return (OVERDUE * max(belief.period, 1.0) + 1) * self.plant.dt
 
     def forget(self) -> None:
         self._search.forget()

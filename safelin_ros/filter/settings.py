@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from safelin_ros.settings import Positive, Settings, TypedSettings, about
+from safelin_ros.settings import Positive, Settings, Timeout, TypedSettings, about
 
 LIVE = ("risk", "risk_horizon", "decay_rate", "state_timeout", "command_timeout", "scan_timeout")
 
@@ -32,19 +32,19 @@ class SafetySettings(Settings):
         Literal["lipschitz", "barrier"],
         about("Under `rule: paper`: `L sigma` as printed, or the noise along the barrier's gradient."),
     ] = "lipschitz"
-    risk: Annotated[float, Field(gt=0, lt=1), about("Allowed chance of crossing within `risk_horizon`.")] = (
-        0.01
-    )
-    risk_horizon: Annotated[Positive, about("The window that `risk` refers to [s].")] = 10.0
+    risk: Annotated[
+        float, Field(ge=1e-15, lt=1), about("Allowed chance of crossing within `risk_horizon`.")
+    ] = 0.01
+    risk_horizon: Annotated[Positive, Field(le=1e9), about("The window that `risk` refers to [s].")] = 10.0
     decay_rate: Annotated[
         Positive, about("How fast the robot may close on a limit [1/s]. Higher is bolder, and brakes harder.")
     ] = 5.0
-    state_timeout: Annotated[Positive, about("With no state for this long, the robot is stopped [s].")] = 0.25
+    state_timeout: Annotated[Timeout, about("With no state for this long, the robot is stopped [s].")] = 0.25
     command_timeout: Annotated[
-        Positive, about("With no nominal command for this long, the stop command takes its place [s].")
+        Timeout, about("With no nominal command for this long, the stop command takes its place [s].")
     ] = 0.5
     scan_timeout: Annotated[
-        Positive, about("With no usable scan for this long, the robot is stopped [s].")
+        Timeout, about("With no usable scan for this long, the robot is stopped [s].")
     ] = 0.5
     monitor_only: Annotated[
         bool, about("Report what the filter would do, but publish no command and save nothing.")

@@ -4,6 +4,8 @@ import math
 
 from safelin_ros.filter.settings import SafetySettings
 
+STALE = "no new state"
+
 
 class Watch:
     """Times are on the receiver's steady clock."""
@@ -15,6 +17,7 @@ class Watch:
         self.blocked: str | None = None  # the owner's reason why the robot may not move
         self.stall: str | None = None  # good for one tick
         self.scan_fault: str | None = None
+        self.stale_cause: str | None = None  # why the states that do come are not used
         self.state_time = self.scan_time = -math.inf  # of the last good one
         self._good_scan = False
 
@@ -32,7 +35,9 @@ class Watch:
         if self.state_time == -math.inf:
             return "waiting for the first state"
         if now - self.state_time > settings.state_timeout:
-            return f"no new state for {settings.state_timeout:g} s"
+            return f"{STALE} for {settings.state_timeout:g} s" + f": {self.stale_cause}" * bool(
+                self.stale_cause
+            )
         if not needs_scans:
             return None
         if self.scan_time == -math.inf:

@@ -57,8 +57,9 @@ def replay(scenario: Scenario, ball: Ball, log: Log, detail: bool = False) -> Re
             core.on_scan(now, *message)
         else:
             started = time.perf_counter()
-            if core.on_state(now, now, message) is not None:
-                keep(now, message, time.perf_counter() - started)
+            state, arrival = message
+            if core.on_state(now, now, state, arrival) is not None:
+                keep(now, state, time.perf_counter() - started)
                 learning.learn(len(result.samples))
                 result.forecasts.try_at(now, core.tracker)
                 due = now + FIRST_TIMER * dt
@@ -67,7 +68,9 @@ def replay(scenario: Scenario, ball: Ball, log: Log, detail: bool = False) -> Re
 
 def _streams(log: Log, sensed: bool) -> Iterator[Iterator[tuple[float, int, Any]]]:
     yield ((now, COMMAND, each) for now, each in zip(log.command_times.tolist(), log.commands, strict=True))
-    yield ((now, STATE, each) for now, each in zip(log.state_times.tolist(), log.states, strict=True))
+    arrivals = (log.state_times if log.arrivals is None else log.arrivals).tolist()
+    states = zip(log.state_times.tolist(), log.states, arrivals, strict=True)
+    yield ((now, STATE, each) for now, *each in states)
     if sensed and log.scans is not None:
         yield ((scan.time, SCAN, scan[1:]) for scan in log.scans())
 

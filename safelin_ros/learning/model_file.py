@@ -17,7 +17,7 @@ from safelin_ros.learning.dynamics import Dynamics
 from safelin_ros.learning.regression import Regression
 from safelin_ros.plants import Plant
 from safelin_ros.settings import options_of
-from safelin_ros.storage import load_arrays, save_arrays
+from safelin_ros.storage import load_arrays, replaced_header, save_arrays
 
 KIND = "safelin model"
 VERSION = 2
@@ -122,8 +122,21 @@ def ball_from_arrays(dynamics: Dynamics, arrays: Mapping[str, Array]) -> Ball:
     )
 
 
+def check_replaceable(path: str | Path, dynamics: Dynamics) -> None:
+    """Only a model of the same kind of robot may be replaced, so that a slip cannot cost another file."""
+    if (header := replaced_header(path, KIND, VERSION)) is None:
+        return
+    made_for, here = header.get("made_for", {}), describe(dynamics)
+    for key in ("plant", "states", "commands"):
+        if made_for.get(key) != here[key]:
+            raise InputError(
+                f"{path} is the model of another robot, with {key} = {made_for.get(key)}: choose another name"
+            )
+
+
 def save_model(path: str | Path, dynamics: Dynamics, ball: Ball) -> None:
     """Write `ball` atomically, with the description of the plant that it belongs to."""
+    check_replaceable(path, dynamics)
     save_arrays(path, KIND, VERSION, {"made_for": describe(dynamics)}, ball_to_arrays(ball))
 
 

@@ -1,5 +1,6 @@
 """The base classes of every barrier."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,9 +11,10 @@ from safelin_ros.errors import InputError
 from safelin_ros.limits.shape import Shape
 from safelin_ros.plants import Plant
 from safelin_ros.plants.validation import trial_points, try_batched, unbraked_states
-from safelin_ros.settings import configure
+from safelin_ros.settings import configure, options_of
 from safelin_ros.world.sweep import Mount, Sweep
 
+LEAST_DEGREES = 20.0  # more than three turns, were it in radians
 Stopping = Callable[[], tuple[float, float]]  # the lag within which the robot stops, and the wait before [s]
 
 
@@ -26,6 +28,8 @@ class Barrier:
     convex: bool = False  # every tangent plane lies below `h`, so one tangent serves a whole tick
     sensed: bool = False  # it takes scans; `value` knows only what the sensor has seen
     count: int = 0  # how many limits it holds
+    live: bool = False  # its sensor shows where the limits are now, whatever the state says
+    trouble: str | None = None  # a fault of its sensor that it works around
 
     def __init__(
         self, plant: Plant, options: Mapping[str, Any], name: str = "barrier", lookahead: float | None = None
@@ -66,6 +70,12 @@ class Barrier:
         values = self.values(state)
         return values, np.reshape(self.gradient(state), (*values.shape, -1)).swapaxes(-1, -2)
 
+    def describe(self) -> list[str]:
+        """Each limit as it was understood, with units."""
+        cls: type = type(self)
+        options = [f"{name} {getattr(self, name)}" for name in options_of(cls, Barrier).model_fields]
+        return [f"{type(self).__name__} with {', '.join(options)}" if options else type(self).__name__]
+
     def shapes(self, state: Array) -> list[Shape]:
         """What to draw for it."""
         return []
@@ -76,6 +86,9 @@ class Barrier:
 
     def forget(self) -> None:
         """A new episode, for a sensed barrier: what it has seen is no longer there."""
+
+    def trust(self) -> None:
+        """The user vouches for its sensor: drop what is held against it."""
 
     def follow(self, stamp: float, state: Array) -> None:
         """Called with every valid state, for a barrier that must place its sensor's readings."""
@@ -129,6 +142,21 @@ class LinearBarrier(Barrier):
 
     def tangent(self, state: Array, lookahead: float) -> tuple[Array, Array]:
         return self.value(state), self.normals
+
+
+def interval(plant: Plant, name: str, low: float | None, high: float | None, unit: str | None = None) -> str:
+    """A limit on one state or command, in words."""
+    ends = f"from {low:g} to {high:g}" if low is not None and high is not None else None
+    ends = ends or (f"at least {low:g}" if high is None else f"at most {high:g}")
+    return f"{name} {ends} {plant.units.get(name, '') if unit is None else unit}".rstrip()
+
+
+def refuse_degrees(plant: Plant, name: str, *ends: float | None) -> None:
+    largest = max(abs(end or 0.0) for end in ends)
+    if largest >= LEAST_DEGREES and (name in plant.angles or plant.units.get(name) in ("rad", "rad or m")):
+        raise InputError(
+            f"'{name}' is in radians, and {largest:g} looks like degrees: that is {math.radians(largest):.3g}"
+        )
 
 
 def planar_axes(plant: Plant) -> slice:

@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from safelin_ros.errors import InputError
-from safelin_ros.limits.base import LinearBarrier
+from safelin_ros.limits.base import LinearBarrier, interval, refuse_degrees
 from safelin_ros.settings import about
 
 
@@ -22,7 +22,11 @@ class Bounds(LinearBarrier):
             raise InputError("give `min`, `max` or both")
         if self.min is not None and self.max is not None and self.min >= self.max:
             raise InputError(f"min ({self.min:g}) must be below max ({self.max:g})")
+        refuse_degrees(self.plant, self.state, self.min, self.max)
         signs, limits = np.array(sides).T
         normals = np.zeros((len(self.plant.states), len(sides)))
         normals[self.plant.index(self.state)] = signs
         self.set_planes(normals, -signs * limits)
+
+    def describe(self) -> list[str]:
+        return [interval(self.plant, self.state, self.min, self.max)]

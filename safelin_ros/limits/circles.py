@@ -70,6 +70,10 @@ class Circles(Discs):
         table = np.array(self.circles).T
         self.set_discs(table[:2], table[2] + self.robot_radius)
 
+    def describe(self) -> list[str]:
+        centers = zip(*self.centers.tolist(), self.radii.tolist(), strict=True)
+        return [f"at least {radius:g} m from ({x:g}, {y:g}) m" for x, y, radius in centers]
+
     def shapes(self, state: Array) -> list[Shape]:
         by_radius: dict[float, list[tuple[float, float, float]]] = {}
         for x, y, radius in self.circles:

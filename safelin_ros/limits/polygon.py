@@ -37,5 +37,9 @@ class Polygon(LinearBarrier):
         normals[planar_axes(self.plant)] = inward
         self.set_planes(normals, offsets - self.robot_radius)
 
+    def describe(self) -> list[str]:
+        corners = ", ".join(f"({x:g}, {y:g})" for x, y in self.vertices)
+        return [f"at least {self.robot_radius:g} m inside the corners {corners} m"]
+
     def shapes(self, state: Array) -> list[Shape]:
         return [Shape("outline", np.array([(x, y, 0.0) for x, y in self.vertices]))]

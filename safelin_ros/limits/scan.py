@@ -12,6 +12,9 @@ from safelin_ros.limits.base import Stopping
 from safelin_ros.limits.circles import Discs
 from safelin_ros.limits.shape import Shape
 from safelin_ros.settings import NonNegative, Positive, about
+from safelin_ros.world.blanks import Blanks
+from safelin_ros.world.chassis import Chassis
+from safelin_ros.world.scan_check import FROZEN, ScanCheck
 from safelin_ros.world.scan_memory import LONGEST_SKEW, Motion, Obstacles, Trail
 from safelin_ros.world.scan_view import SECTORS, View, read_sweep, sees_way, sweep_fault
 from safelin_ros.world.sweep import Mount, Sweep
@@ -20,6 +23,8 @@ FARTHEST = 100.0  # [m]
 USUAL_PERIOD = 0.2  # [s] between scans, until their stamps tell
 APPROACH = 0.02  # [m] nearer from one scan to the next: more than range noise moves the nearest point
 WARY_SCANS = 10
+BLANK = "the lidar is blank where it saw obstacles, so that way is barred. If they have gone, call resume"
+INTRUDED = "something has come within the robot's radius: it moves only away from it"
 STATES = Motion._fields[1:]
 
 
@@ -71,6 +76,8 @@ class Scan(Discs):
         self.mount = Mount(*self.sensor_pose, self.sensor_inverted) if self.sensor_pose else None
         self._indices = [plant.index(name) for name in STATES]
         self._trail, self._obstacles = Trail(*plant.command_scale.tolist()), Obstacles(self.memory)
+        self._chassis, self._blanks, self._check = Chassis(self.robot_radius), Blanks(), ScanCheck()
+        self._last_ranges, self._last_mount = b"", self.mount
         self._radii = np.full(SECTORS, self.robot_radius + self.clearance)
         self._forget_obstacles()
         self._sees_ahead = self._sees_behind = False
@@ -89,6 +96,10 @@ class Scan(Discs):
         self._trail.readings.clear()
         self._forget_obstacles()
 
+    def trust(self) -> None:
+        self._blanks.restart()
+        self._check.restart()
+
     def sense(self, sweep: Sweep, mount: Mount | None) -> str | None:
         mount = mount or self.mount
         if mount is None:
@@ -99,13 +110,32 @@ class Scan(Discs):
         if fault := sweep_fault(sweep) or self._stamp_fault(sweep.stamp):
             return fault
         view = read_sweep(sweep, mount, self.robot_radius, self.widest_gap, self.nan_is_clear)
-        if fault := self._look(view, mount):
-            return fault
         pose = self._trail.at(sweep.stamp)
+        lidar = mount.placed(pose.x, pose.y, pose.yaw)
+        if mount != self._last_mount:
+            self._last_mount = mount
+            self.trust()
+        ranges = sweep.ranges.tobytes()
+        self.live, self._last_ranges = ranges != self._last_ranges, ranges
+        if self._placed and not self.live and not self._check.fault:
+            if self._check.repeats_wrongly(view, lidar):
+                return FROZEN
+            if not (
+                self._check.has_moved(lidar) or view.returns < self.min_returns or self._obstacles.fading
+            ):
+                self._scan_stamp = sweep.stamp
+                return None  # placed anew, a frozen scan would carry the obstacles along with the robot
         # A return just beyond range_min is lost as easily as one within it.
         nearest, farthest = sweep.range_min + self.clearance, min(sweep.range_max, FARTHEST)
-        points = self._obstacles.update(view, mount.placed(pose.x, pose.y, pose.yaw), nearest, farthest)
-        before, after = (np.hypot(x - pose.x, y - pose.y).min() for x, y in (self.centers, points))
+        before = np.hypot(self.centers[0] - pose.x, self.centers[1] - pose.y).min()
+        view = self._chassis.with_intruders(view, Mount(pose.x, pose.y, pose.yaw), before)
+        if view.returns >= self.min_returns:
+            view = self._blanks.mask(view, self._obstacles.expected(lidar), farthest)
+            self._check.update(view, lidar)
+        if fault := self._check.fault or self._look(view, mount):
+            return fault
+        points = self._obstacles.update(view, lidar, nearest, farthest)
+        after = np.hypot(points[0] - pose.x, points[1] - pose.y).min()
         self._wary = WARY_SCANS if self._placed and after < before - APPROACH else max(self._wary - 1, 0)
         self.set_discs(points, self._radii)
         if self._placed and sweep.stamp > self._scan_stamp:
@@ -122,12 +152,26 @@ class Scan(Discs):
         back, ahead = linear if self._sees_behind else 0.0, linear if self._sees_ahead else 0.0
         return [0.0 - back, 0.0 - angular], [ahead, angular]
 
+    def describe(self) -> list[str]:
+        where = (
+            "x {:g} m, y {:g} m, yaw {:g} rad".format(*self.mount[:3])
+            if self.mount
+            else "its pose on /tf_static"
+        )
+        return [
+            f"{self.clearance:g} m between what the lidar sees and a robot of radius {self.robot_radius:g} m",
+            f"the lidar is at {where}{', upside down' * self.sensor_inverted}",
+            f"obstacles move at up to {self.obstacle_speed:g} m/s",
+        ]
+
     def shapes(self, state: Array) -> list[Shape]:
         robot = Shape("discs", np.array([[*state[self.axes], 0.0]]), self.robot_radius + self.clearance)
         return [robot, Shape("spheres", np.pad(self._obstacles.points.T, ((0, 0), (0, 1))), 0.015)]
 
     def _forget_obstacles(self) -> None:
         self._obstacles.forget()
+        if not self._check.fault:
+            self._check.restart()
         self.set_discs(np.full((2, SECTORS), 1e3 * FARTHEST), self._radii)
         self._placed = False
 
@@ -169,6 +213,8 @@ class Scan(Discs):
                 f"write barriers.{self.name}.nan_is_clear: true"
             )
         self._sees_ahead, self._sees_behind = ahead, behind
+        blank = self._blanks.width and not (ahead and behind)
+        self.trouble = INTRUDED if self._chassis.intruded else BLANK if blank else None
         return None
 
 

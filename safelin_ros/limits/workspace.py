@@ -80,6 +80,15 @@ class Workspace(Barrier):
         )
         return gaps.reshape(*leading, -1), slopes.reshape(*leading, self._joints, -1)
 
+    def describe(self) -> list[str]:
+        links, spheres = self._listed_spheres()
+        guarded = zip(links, spheres.tolist(), strict=True)
+        return [
+            *(f"a sphere of {r:g} m at ({x:g}, {y:g}, {z:g}) m on {link}" for link, (x, y, z, r) in guarded),
+            *(f"stay where {a:.3g} x + {b:.3g} y + {c:.3g} z >= {d:.3g} m" for a, b, c, d in self._planes),
+            *(f"stay {r:g} m from ({x:g}, {y:g}, {z:g}) m" for x, y, z, r in self.obstacles),
+        ]
+
     def shapes(self, state: Array) -> list[Shape]:
         centres = self._kinematics.place(state[None, self.axes])[0][0].T
         spheres = [*np.column_stack([centres, self._radii]), *self._obstacles]

@@ -23,6 +23,7 @@ class Plant:
     commands: Sequence[str] = ()
     ranges: Mapping[str, tuple[float, float]] = {}  # where each state usually is; (-1, 1) if left out
     rates: Mapping[str, str] = {}  # position: its velocity. Limits on these positions look ahead.
+    units: dict[str, str] = {}  # of states and commands, for `safelin check`
     angles: Sequence[str] = ()  # states whose differences wrap at pi
     drives: Mapping[str, str] = {}  # command: the state it acts on; by default the one it moves most
     groups: Sequence[int] = ()  # per state, which set of features explains it; by default all share one

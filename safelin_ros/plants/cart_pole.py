@@ -18,6 +18,7 @@ class CartPole(Plant):
 
     states = ("position", "angle", "velocity", "angular_velocity")
     commands = ("force",)
+    units = {"position": "m", "angle": "rad", "velocity": "m/s", "angular_velocity": "rad/s", "force": "N"}
     ranges = {"angle": (-np.pi, np.pi), "velocity": (-3.0, 3.0), "angular_velocity": (-10.0, 10.0)}
     rates = {"position": "velocity", "angle": "angular_velocity"}
     angles = ("angle",)

@@ -22,6 +22,15 @@ class DiffDrive(Plant):
 
     states = ("x", "y", "yaw", "speed", "yaw_rate")
     commands = ("linear", "angular")
+    units = {
+        "x": "m",
+        "y": "m",
+        "yaw": "rad",
+        "speed": "m/s",
+        "yaw_rate": "rad/s",
+        "linear": "m/s",
+        "angular": "rad/s",
+    }
     angles = ("yaw",)
     drives = {"linear": "speed", "angular": "yaw_rate"}
     groups = (0, 1, 3, 2, 3)

@@ -51,7 +51,10 @@ class JointGroup(Plant):
 
         self.urdf = self._description()
         self.travel: dict[str, tuple[float, float]] = {}  # the position limits that the URDF gives
+        self.soft_travel: dict[str, tuple[float, float]] = {}  # those within its soft limits
+        self.units = dict.fromkeys(names, "rad or m")
         speeds = {} if self.urdf is None else self._read_limits(self.urdf)
+        self.units |= {self.rates[name]: f"{self.units[name]} per s" for name in names}
         limits = {**speeds, **self.settings.command_limits}
         self.ranges = {name: self.travel.get(name, (-np.pi, np.pi)) for name in names} | {
             self.rates[name]: limits[name] for name in names if name in limits
@@ -94,15 +97,19 @@ class JointGroup(Plant):
                 raise InputError(
                     f"plant.joints: '{name}' mimics '{mimic[0]}' and takes no command; remove it"
                 )
-            ranges = [
-                sorted((end - offset) / multiplier for end in joint.limits)
-                for joint, multiplier, offset in moved
-                if joint.limits
-            ]
-            if ranges:
-                low, high = max(low for low, _ in ranges), min(high for _, high in ranges)
+            for found, kind in ((self.travel, "limits"), (self.soft_travel, "soft_limits")):
+                ranges = [
+                    sorted((end - offset) / multiplier for end in ends)
+                    for joint, multiplier, offset in moved
+                    if (ends := getattr(joint, kind))
+                ]
+                low, high = (
+                    max((low for low, _ in ranges), default=0),
+                    min((high for _, high in ranges), default=0),
+                )
                 if low < high:  # where a file contradicts itself, `joint_limits` asks for the range
-                    self.travel[name] = low, high
+                    found[name] = low, high
+            self.units[name] = "m" if urdf.joints[name].type == "prismatic" else "rad"
             if urdf.joints[name].top_speed:
                 top = min(joint.top_speed / abs(times) for joint, times, _ in moved if joint.top_speed)
                 speeds[name] = (-top, top)

@@ -18,6 +18,7 @@ class Pendulum(Plant):
 
     states = ("angle", "velocity")
     commands = ("torque",)
+    units = {"angle": "rad", "velocity": "rad/s", "torque": "Nm"}
     ranges = {"angle": (-np.pi, np.pi), "velocity": (-8.0, 8.0)}
     rates = {"angle": "velocity"}
     angles = ("angle",)

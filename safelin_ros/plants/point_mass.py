@@ -17,6 +17,7 @@ class PointMass(Plant):
 
     states = ("x", "y", "vx", "vy")
     commands = ("ax", "ay")
+    units = {"x": "m", "y": "m", "vx": "m/s", "vy": "m/s", "ax": "m/s^2", "ay": "m/s^2"}
     ranges = {"x": (-5.0, 5.0), "y": (-5.0, 5.0), "vx": (-2.0, 2.0), "vy": (-2.0, 2.0)}
     rates = {"x": "vx", "y": "vy"}
     groups = (0, 1, 0, 1)

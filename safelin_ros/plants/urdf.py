@@ -20,8 +20,10 @@ class Joint:
     parent: str
     child: str
     limits: tuple[float, float] | None  # None for a continuous joint, and where the file gives no range
+    soft_limits: tuple[float, float] | None  # those, narrowed by a <safety_controller>
     top_speed: float | None
     mimic: tuple[str, float, float] | None  # its position is multiplier * that joint's + offset
+    swapped: bool  # its lower limit is above its upper one
 
 
 class Urdf:
@@ -130,13 +132,19 @@ def _joint(element: ElementTree.Element) -> Joint:
         return value
 
     lower, upper, speed = (number("limit", attribute) for attribute in ("lower", "upper", "velocity"))
+    limits = soft = (lower, upper) if kind != "continuous" and lower < upper else None
+    low, high = (number("safety_controller", f"soft_{end}_limit") for end in ("lower", "upper"))
+    if limits and max(low, lower) < min(high, upper):
+        soft = max(low, lower), min(high, upper)
     leader = text("mimic", "joint")
     return Joint(
         name,
         kind,
         text("parent", "link"),
         text("child", "link"),
-        (lower, upper) if kind != "continuous" and lower < upper else None,
+        limits,
+        soft,
         speed if speed > 0 else None,  # CAD exporters write zero for "not filled in"
         (leader, number("mimic", "multiplier", 1.0), number("mimic", "offset")) if leader else None,
+        kind != "continuous" and lower > upper,
     )

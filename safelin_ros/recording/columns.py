@@ -28,10 +28,14 @@ class Columns:
         return np.minimum.accumulate(timeline.place(self.rows[:, 0], self.rows[:, 1])[::-1])[::-1]
 
     def named(self, prefix: str, names: Iterable[str]) -> dict[str, Array]:
-        return {name: self[f"{prefix}/{name}"] for name in names}
+        """NaN for any that was not recorded."""
+        unknown = np.full(len(self.rows), np.nan)
+        return {
+            name: self[f"{prefix}/{name}"] if f"{prefix}/{name}" in self._names else unknown for name in names
+        }
 
     def matrix(self, prefix: str, names: Iterable[str]) -> Array:
-        return np.array(list(self.named(prefix, names).values())).T
+        return np.array([self[f"{prefix}/{name}"] for name in names]).T
 
     def extend_back(self, other: "Columns", chosen: Array, dt: float, timeout: float) -> None:
         """Put the `chosen` rows of `other` that lead up to our first, with no gap of `timeout`, before it."""

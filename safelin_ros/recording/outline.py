@@ -56,7 +56,11 @@ class Outline(Settings):
                 limits.setdefault(str(section.options.get("state")), []).extend(
                     end for end in ends if end is not None
                 )
-        freezes = settings.simulator.faults.freezes if settings.simulator else []
+        freezes = (
+            [*faults.freezes, *faults.outages]
+            if (faults := settings.simulator and settings.simulator.faults)
+            else []
+        )
         return cls(
             name=name,
             dt=settings.plant.dt,

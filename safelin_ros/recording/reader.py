@@ -19,12 +19,20 @@ def locate_bag(path: Path) -> Path:
     """The bag at `path`: a rosbag2 folder, one of its files, or the `--out` folder that holds it."""
     if (path / BAG).is_dir():
         return path / BAG
-    if path.is_file() and path.name == "metadata.yaml":
+    if (
+        path.is_file()
+        and (path.name == "metadata.yaml" or path.suffix == ".zstd")
+        and (path.parent / "metadata.yaml").is_file()
+    ):
         return path.parent
     if not path.exists():
         raise InputError(f"there is no {path}")
-    files = [path] if path.is_file() else path.iterdir()
+    files = [path] if path.is_file() else list(path.iterdir())
     if not any(file.suffix in (".mcap", ".db3") or file.name == "metadata.yaml" for file in files):
+        if packed := [file for file in files if file.suffix == ".zstd"]:
+            raise InputError(
+                f"{packed[0]} is compressed, and its metadata.yaml is missing: run `zstd -d` on it"
+            )
         raise InputError(
             f"{path} is no ROS 2 bag: name a --out folder, a bag's folder, or a .mcap or .db3 file"
         )

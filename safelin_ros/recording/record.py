@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +11,11 @@ from safelin_ros.arrays import Array
 from safelin_ros.estimation.readings import as_command
 from safelin_ros.filter.core import Core
 from safelin_ros.filter.decision import Event, Status
+from safelin_ros.limits import Barrier
 from safelin_ros.recording.outline import Outline
 from safelin_ros.scenario import Scenario
+
+ROWS_AT_ONCE = 1000
 
 
 class Sample(NamedTuple):
@@ -109,6 +112,17 @@ class Record:
             column("width"),
             list(events),
         )
+
+    def judged_by(self, barriers: Sequence[Barrier]) -> "Record":
+        """With the clearances worked out anew from the states. What a sensor saw stays as recorded."""
+        clearances = dict(self.clearances)
+        parts = np.array_split(self.states, 1 + len(self.states) // ROWS_AT_ONCE)
+        for barrier in barriers:
+            if len(self.states) and not barrier.sensed:
+                clearances[barrier.name] = np.concatenate(
+                    [barrier.values(part).min(axis=1) for part in parts]
+                )
+        return replace(self, clearances=clearances)
 
     @property
     def closest(self) -> dict[str, float]:

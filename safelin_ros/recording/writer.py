@@ -91,9 +91,10 @@ class BagWriter:
         self._writer.flush()
         self._describe()
 
-    def close(self) -> None:
+    def close(self, problem: str | None = None) -> None:
+        """`problem` says why the run proves nothing."""
         self._end_file()
-        self._notes = self._notes.model_copy(update={"finished": True})
+        self._notes = self._notes.model_copy(update={"finished": True, "problem": problem})
         self._describe()
         os.close(self._lock)
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.filter.decision import Status
+from safelin_ros.filter.watch import STALE
 from safelin_ros.recording.record import Record
 
-STALE_STATE = "no new state"  # how the core's reason for such a stop begins
 LEAST_STEPS = 8  # the simulator's stamps skip a few steps at a reset
 
 
@@ -61,7 +61,7 @@ def _stops(record: Record, end: float) -> list[tuple[float, float]]:
         signs = np.union1d(signs, record.times[1:][(np.diff(record.states, axis=0) != 0).any(axis=1)])
     signs, spans = np.append(signs, end), []
     for event in record.events:
-        if event.kind == "stopped" and event.text.startswith(STALE_STATE) and event.time <= end:
+        if event.kind == "stopped" and event.text.startswith(STALE) and event.time <= end:
             after = min(int(np.searchsorted(signs, event.time, side="right")), len(signs) - 1)
             spans.append((event.time - record.outline.state_timeout, float(signs[after])))
     return spans

@@ -1,5 +1,6 @@
 """Whether a run passed."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
@@ -7,11 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from safelin_ros.filter.decision import Status
+from safelin_ros.filter.decision import Event, Status
+from safelin_ros.filter.watch import STALE
 from safelin_ros.recording.record import Record
 from safelin_ros.reports.outages import Outage, find_outages
 
 TOLERATED_OUTAGE = 1.0  # [s], beyond any freeze that the scenario asks for
+SENSOR_STOPS = re.compile(
+    f"the scan|the lidar|the state |no scan|{STALE} for .* s: "
+)  # how their reasons begin
+MOST_INFEASIBLE = 0.5  # share of ticks
 LEAST_MOTION = 0.01  # share of a state's usual size
 
 
@@ -61,7 +67,7 @@ def judge(record: Record, problem: str | None = None) -> Verdict:
     if len(record.times):
         checks += _limits(record)
     if len(record.tick_times):
-        checks.append(_link(record, outages))
+        checks += [_link(record, outages), *_faults(record)]
     # A threshold missed by a run that never got going says nothing about the robot.
     if not problem and activity.grade is Grade.PASSED:
         checks += [*_timing_and_stops(record), *_progress(record)]
@@ -82,6 +88,7 @@ def _activity(record: Record) -> Check:
     outline = record.outline
     active = (record.statuses != Status.STOPPED.value) & np.isfinite(record.nominal).all(axis=1)
     active &= np.isfinite(record.seconds)  # a step whose state was lost has no tick
+    infeasible = record.statuses == Status.INFEASIBLE.value
     count, needed = int(active.sum()), outline.expect.min_ticks
     scales = np.array([outline.state_scales.get(name, 1.0) for name in outline.states])
     if count < needed or not len(record.times):
@@ -92,6 +99,8 @@ def _activity(record: Record) -> Check:
         fault = "nothing happened: every command was the stop command"
     elif not (_travel(record) > LEAST_MOTION * scales).any():
         fault = "nothing happened: the plant did not move"
+    elif outline.expect.max_infeasible is None and (share := infeasible[active].mean()) > MOST_INFEASIBLE:
+        fault = f"{share:.0%} of ticks were infeasible, so the limits held by luck: run `safelin check`"
     else:
         return Check(
             "activity", Grade.PASSED, f"{count} ticks filtered a nominal command, and the plant moved"
@@ -127,6 +136,24 @@ def _link(record: Record, outages: list[Outage]) -> Check:
     if longest.duration > TOLERATED_OUTAGE + record.outline.longest_freeze:
         return Check("link", Grade.INCONCLUSIVE, f"{text} (set expect.max_outage if that was the test)")
     return Check("link", Grade.PASSED, text)
+
+
+def _faults(record: Record) -> Iterator[Check]:
+    """A filter that was bypassed, or that ended on a sensor which it could not believe, has shown nothing."""
+    for text in dict.fromkeys(event.text for event in record.events if event.kind == "bypassed"):
+        yield Check("wiring", Grade.INCONCLUSIVE, text)
+    for begins, ends in (("fault", "recovered"), ("stopped", "resumed")):
+        last = [event for event in record.events if event.kind in (begins, ends)][-1:]
+        if last and last[0].kind == begins and is_sensor_fault(last[0]):
+            yield Check(
+                "sensors", Grade.INCONCLUSIVE, f"from {last[0].time:.2f} s to the end, {last[0].text}"
+            )
+            return
+
+
+def is_sensor_fault(event: Event) -> bool:
+    """A stop for want of any state is the link's to judge."""
+    return event.kind == "fault" or bool(SENSOR_STOPS.match(event.text))
 
 
 def _timing_and_stops(record: Record) -> Iterator[Check]:

@@ -8,8 +8,10 @@ from rclpy.duration import Duration
 
 from safelin_ros.arrays import Array
 from safelin_ros.messages.command import command_format
+from safelin_ros.messages.fields import write_time
 from safelin_ros.plants.drive import drive_of
 from safelin_ros.ros.base import ScenarioNode
+from safelin_ros.ros.robot_clock import RobotClock
 
 RECEIPT_TIME = 2.0  # [s] for which a reliable subscriber that has not acknowledged it is sent more
 REPEATS = 3  # of the last stop command, as the process will not be there to resend a lost one
@@ -20,7 +22,7 @@ class Commander:
 
     def __init__(self, node: ScenarioNode) -> None:
         settings = node.scenario.settings
-        self.plant, self._clock = node.plant, node.get_clock()
+        self.plant, self.clock = node.plant, RobotClock(node)
         self.format = command_format(node.plant, settings.ros.command_type)
         self._drive = drive_of(node.plant)
         self.last: Array | None = None
@@ -34,8 +36,7 @@ class Commander:
         if self.publisher is not None:
             self.format.write(self._message, command)
             if self.format.stamped:
-                stamp = self._message.header.stamp
-                stamp.sec, stamp.nanosec = self._clock.now().seconds_nanoseconds()
+                write_time(self._message.header.stamp, self.clock.now())
             self.publisher.publish(self._message)
             self.last = command
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from std_msgs.msg import String
 
-from safelin_ros.filter.decision import Decision
+from safelin_ros.filter.decision import Decision, Status
 from safelin_ros.filter.in_process import InProcessEstimator
 from safelin_ros.filter.settings import LIVE
 from safelin_ros.messages.command import command_format
@@ -20,11 +20,15 @@ from safelin_ros.ros.ball_link import BallLink
 from safelin_ros.ros.base import Health, ScenarioNode
 from safelin_ros.ros.commander import Commander
 from safelin_ros.ros.controls import Controls
+from safelin_ros.ros.isolation import Isolation
 from safelin_ros.ros.markers import Markers
 from safelin_ros.ros.telemetry import MARGIN_PERIOD, Telemetry
 
-WIRING_PERIOD = 1.0  # [s]
+WIRING_PERIOD = 0.5  # [s]
 HANDOVER = 2e-4  # [s]
+WORTH_TELLING = 0.5  # [s] between the clocks; less may be only the sensor's latency
+OLD_COMMAND = "the nominal command's stamp is older than safety.command_timeout, so it is not obeyed"
+FUTURE_COMMAND = "the nominal command's stamp is in the future, so it is not obeyed: synchronise the clocks"
 
 
 class FilterNode(ScenarioNode):
@@ -36,12 +40,12 @@ class FilterNode(ScenarioNode):
     def __init__(self) -> None:
         super().__init__("safety_filter")
         scenario, settings = self.scenario, self.scenario.settings
+        self.isolation = Isolation(self)
         if not settings.safety.monitor_only:
             wiring.refuse_equal_topics(self)
             if scenario.hardware:
                 scenario.check_for_hardware()
-            elif "plant_simulator" in self.options["peers"]:
-                wiring.look_for_a_robot(self)
+            self.isolation.settle()
         self.core = scenario.core(self.initial_ball())
         self.states = state_format(self.plant)
         self.nominals = command_format(self.plant, settings.ros.nominal_command_type)
@@ -56,7 +60,9 @@ class FilterNode(ScenarioNode):
         self.pace: Any = None
         self._longest_tick = math.inf if self.lockstep else settings.ros.watchdog_timeout
         self._handover, self._idle_since = min(HANDOVER, self.plant.dt / 10), -math.inf
-        self._unstamped = False
+        self._unstamped, self._told = False, set[str]()
+        self._keeps_time = self.nominals.stamped or self.commander.format.stamped
+        self._refusal = ""  # of the last nominal command
         self._base_frame = settings.ros.base_frame
         self._frames = StaticFrames()
         self._transforms: Any = ()
@@ -76,14 +82,20 @@ class FilterNode(ScenarioNode):
 
     def health(self) -> Health:
         return self.telemetry.health(
-            self._wiring_faults, [*filter(None, [self.link.warning, self.pace.warning])]
+            self._wiring_faults, [*filter(None, [self._refusal, self.link.warning, self.pace.warning])]
         )
 
     def close(self) -> None:
+        self.core.stop()  # or the watchdog would coast on from where we are
         self.commander.wind_down(self.pace.sent)
 
     def on_nominal(self, now: float, message: Any) -> None:
-        self.core.on_nominal(now, self.nominals.read(message))
+        stamp = read_stamp(message) if self.nominals.stamped and not self.lockstep else 0.0
+        age, self._refusal = self.commander.clock.age(stamp) if stamp else 0.0, ""
+        if abs(age) > self.core.settings.command_timeout and not self.core.monitors:
+            self._refusal = OLD_COMMAND if age > 0 else FUTURE_COMMAND
+            self._tell_once(now, "refused", self._refusal, f"{self._refusal} ({abs(age):.1f} s)")
+        self.core.on_nominal(now, None if self._refusal else self.nominals.read(message))
 
     def on_state(self, now: float, message: Any) -> Decision | None:
         started = time.perf_counter()
@@ -91,7 +103,11 @@ class FilterNode(ScenarioNode):
             return None
         stamp = read_stamp(message)
         self._unstamped, stamp = not stamp, stamp or time.time()
-        decision = self.core.on_state(now, stamp, self.states.read(message))
+        clock = self.commander.clock
+        if self._keeps_time and not self._unstamped:
+            self._follow_clock(now, stamp)
+        arrival = clock.own() if clock.simulated and not self.lockstep else None
+        decision = self.core.on_state(now, stamp, self.states.read(message), arrival)
         if decision is None:
             return None
         seconds = time.perf_counter() - started
@@ -127,6 +143,19 @@ class FilterNode(ScenarioNode):
             self._report(now + self.offset, math.nan)
         return decision
 
+    def _follow_clock(self, now: float, stamp: float) -> None:
+        clock = self.commander.clock
+        clock.follow(stamp)
+        if abs(clock.skew) > WORTH_TELLING and self.commander.format.stamped:
+            way = "ahead of" if clock.skew > 0 else "behind"
+            text = f"the robot's clock is {abs(clock.skew):.1f} s {way} ours: stamping commands by it"
+            self._tell_once(now, "clock", "clock", text)
+
+    def _tell_once(self, now: float, kind: str, key: str, text: str) -> None:
+        if key not in self._told:
+            self._told.add(key)
+            self.core.note(now, kind, text)
+
     def _learn(self, stamp: float) -> None:
         if self._learning is None:
             for lesson in self.core.learn():
@@ -148,7 +177,10 @@ class FilterNode(ScenarioNode):
         inputs = {"state": self.states.type, "nominal_command": self.nominals.type}
         if self.core.sensed:
             inputs["scan"] = SCAN_TYPE
-        if "plant_simulator" in self.options["peers"]:
-            wiring.only_simulated(self)
+        self.isolation.holds()
         commands = self.commander.publisher is not None
         self._wiring_faults = wiring.faults(self, inputs, self.commander.format.type if commands else None)
+        for text in wiring.bypasses(self) if commands else ():
+            self._wiring_faults.append(text)
+            if self.core.decision.status is not Status.STOPPED:  # so that it falls within the run
+                self._tell_once(self.pace.now(), "bypassed", text, text)

@@ -11,7 +11,7 @@ from safelin_ros.messages.ball import Balls
 from safelin_ros.messages.fields import read_stamp
 from safelin_ros.messages.numbers import STEP, STEP_DONE
 from safelin_ros.messages.scan import SCAN_TYPE
-from safelin_ros.ros import qos, wiring
+from safelin_ros.ros import qos
 from safelin_ros.ros.filter_node import FilterNode
 from safelin_ros.runs.stack import DISTANT_RECORDER
 
@@ -64,7 +64,7 @@ class LockstepPace:
         records_apart = "recorder" in peers and "plant_simulator" not in peers
         return (
             "plant_simulator" in node.subscribers("step_done")
-            and wiring.only_simulated(node)
+            and node.isolation.holds()
             and (not self._has_estimator or "dynamics_estimator" in node.subscribers("transition"))
             and (not self._has_policy or "policy" in node.subscribers(node.topics.state))
             and (not records_apart or DISTANT_RECORDER in node.subscribers(node.topics.state))
@@ -88,6 +88,7 @@ class LockstepPace:
                 node.core.reset()
             if has_state:
                 yield "state"
+                node.isolation.holds()
                 if self._has_policy:
                     yield "nominal command"
                 if "nominal command" in arrived:

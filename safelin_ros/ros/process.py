@@ -19,6 +19,7 @@ from safelin_ros.errors import InputError, SafelinError
 from safelin_ros.runs.stack_processes import LINE_VARIABLE
 
 _signals: list[int] = []
+_orphaned = threading.Event()
 
 
 class Ended(SafelinError):
@@ -27,6 +28,11 @@ class Ended(SafelinError):
 
 def ending() -> bool:
     return bool(_signals)
+
+
+def orphaned() -> bool:
+    """Whether the launcher went without ending us, and so without judging the run."""
+    return _orphaned.is_set()
 
 
 def tell_parent(**news: Any) -> None:
@@ -86,4 +92,5 @@ def _end_with_parent(line: socket.socket) -> None:
     """The parent never writes, so this returns only when the parent is gone, however it went."""
     with suppress(OSError):
         line.recv(1)
+    _orphaned.set()
     _signals.append(signal.SIGHUP)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 LOCKSTEP_START = 1.0  # [s]; a stamp of zero means that there is none
 LONGEST_BACKLOG = 0.1  # [s] behind the wall clock that is made up for
+LONGEST_SLIP = 0.3  # [s]; after a longer stall, stamps that carried on would seem to arrive late
 SHORTEST_STEP = 0.75  # of dt, while catching up: a burst of steps would go without commands
 
 
@@ -43,6 +44,8 @@ class RealTime:
         if not node.waiting_for:
             now, dt = time.monotonic(), node.plant.dt
             node.late += now > self._due + dt / 2
+            if (stall := now - self._on_schedule - dt) > LONGEST_SLIP:
+                node.skip(stall)
             self._on_schedule = max(self._on_schedule + dt, now - LONGEST_BACKLOG)
             self._stepping.due = max(self._on_schedule, now + SHORTEST_STEP * dt)
             node.advance()

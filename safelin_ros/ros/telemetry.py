@@ -16,7 +16,7 @@ from safelin_ros.ros.base import ERROR, OK, WARN, Health, ScenarioNode
 
 MARGIN_PERIOD = 0.1  # [s]; margins cost as much as a tick
 START_TIME = 5.0  # [s] without a first state, before that is worth a warning
-CALM_EVENTS = ("resumed", "unmuted")
+CALM_EVENTS = ("resumed", "unmuted", "recovered")
 
 
 class Telemetry:
@@ -79,6 +79,8 @@ class Telemetry:
             text = f"monitor only, no command is published; would be {text}"
         if core.muted:
             warnings = [f"barrier '{core.muted}' is muted", *warnings]
+        if core.trouble:
+            warnings = [core.trouble, *warnings]
         if core.tracker.ignored > 1.0:
             warnings = ["the robot is not following its commands", *warnings]
         troubled = self._counts and decision.status in (Status.STOPPED, Status.INFEASIBLE)

@@ -11,7 +11,6 @@ from safelin_ros.runs.stack import DISTANT_RECORDER
 
 UNNAMED = "_NODE_NAME_UNKNOWN_"  # an endpoint is discovered a moment before its node's name is
 ANSWER_TIME = 2.0  # [s] that a controller gets to tell its joints
-DISCOVERY_TIME = 0.7  # [s] for a running robot to show in the graph; its subscriber may show first
 
 
 def refuse_equal_topics(node: ScenarioNode) -> None:
@@ -25,7 +24,7 @@ def refuse_equal_topics(node: ScenarioNode) -> None:
 
 
 def faults(node: ScenarioNode, inputs: dict[str, str], command_type: str | None) -> list[str]:
-    """Peers of the wrong type, and rivals on `command`. `inputs` maps keys of `ros.topics` to types."""
+    """Peers of the wrong type. `inputs` maps keys of `ros.topics` to types."""
     found = []
     for key, kind in inputs.items():
         topic = node.resolve_topic_name(getattr(node.topics, key))
@@ -35,35 +34,19 @@ def faults(node: ScenarioNode, inputs: dict[str, str], command_type: str | None)
         found += _mismatches(
             node.get_subscriptions_info_by_topic(topic), "expects", topic, "command", command_type
         )
-        rivals = [
-            _name(each) for each in node.get_publishers_info_by_topic(topic) if each.node_name != UNNAMED
-        ]
-        for own in (node.get_fully_qualified_name(), f"{node.get_namespace().rstrip('/')}/watchdog"):
-            if own in rivals:
-                rivals.remove(own)
-        found += [f"{name} also publishes on {topic}, which bypasses the filter" for name in sorted(rivals)]
     return found
 
 
-def only_simulated(node: ScenarioNode) -> bool:
-    """Whether the simulator alone publishes states; False while that is unknown. A robot's are refused."""
-    topic = node.resolve_topic_name(node.topics.state)
-    publishers = node.get_publishers_info_by_topic(topic)
-    for each in publishers:
-        if each.node_name not in ("plant_simulator", UNNAMED):
-            raise InputError(
-                f"{_name(each)} publishes {topic}, and a simulated stack must not drive a robot: "
-                "use another ROS_DOMAIN_ID or namespace, or leave the simulator out"
-            )
-    return bool(publishers) and all(each.node_name != UNNAMED for each in publishers)
-
-
-def look_for_a_robot(node: ScenarioNode) -> None:
-    """Before a simulated stack's first command, wait for any robot to be discovered, and refuse it."""
-    deadline = time.monotonic() + DISCOVERY_TIME
-    while time.monotonic() < deadline:
-        time.sleep(0.05)
-        only_simulated(node)
+def bypasses(node: ScenarioNode) -> list[str]:
+    """One sentence for each rival on `command`."""
+    topic = node.resolve_topic_name(node.topics.command)
+    rivals = [
+        endpoint_name(each) for each in node.get_publishers_info_by_topic(topic) if each.node_name != UNNAMED
+    ]
+    for own in (node.get_fully_qualified_name(), f"{node.get_namespace().rstrip('/')}/watchdog"):
+        if own in rivals:
+            rivals.remove(own)
+    return [f"{name} also publishes on {topic}, which bypasses the filter" for name in sorted(rivals)]
 
 
 class JointOrder:
@@ -80,7 +63,7 @@ class JointOrder:
         node = self._node
         subscribers = node.get_subscriptions_info_by_topic(self._topic)
         bystanders = ("recorder", DISTANT_RECORDER, UNNAMED)
-        names = {_name(each) for each in subscribers if each.node_name not in bystanders}
+        names = {endpoint_name(each) for each in subscribers if each.node_name not in bystanders}
         self._settled &= names
         for name in names - self._settled - self._asking.keys():
             client: Any = node.create_client(GetParameters, f"{name}/get_parameters")
@@ -118,9 +101,9 @@ def _mismatches(endpoints: list[Any], verb: str, topic: str, key: str, kind: str
         if each.topic_type != kind:
             theirs, ours = each.topic_type.rpartition("/")[2], kind.rpartition("/")[2]
             fix = f": set ros.{key}_type to {theirs}" if {theirs, ours} == {"Twist", "TwistStamped"} else ""
-            found.add(f"{_name(each)} {verb} {theirs} on {topic}, but the filter uses {ours}{fix}")
+            found.add(f"{endpoint_name(each)} {verb} {theirs} on {topic}, but the filter uses {ours}{fix}")
     return sorted(found)
 
 
-def _name(endpoint: Any) -> str:
+def endpoint_name(endpoint: Any) -> str:
     return f"{endpoint.node_namespace.rstrip('/')}/{endpoint.node_name}"

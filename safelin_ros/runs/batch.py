@@ -18,6 +18,7 @@ from safelin_ros.learning.ball import Ball
 from safelin_ros.reports.verdict import Grade, judge
 from safelin_ros.runs.loop import Baseline, Loop
 from safelin_ros.scenario import Scenario
+from safelin_ros.scenario.plugins import code_digest
 
 CONFIDENCE = 0.95
 CLUSTER_WAIT = 30  # [s] for the scheduler to answer, and for its first worker
@@ -79,7 +80,9 @@ def run_batch(
     seeds = list(seeds)
     # Workers build the scenario themselves: a user's classes live in modules that they cannot import by name.
     document = scenario.settings.model_dump(mode="json", exclude_unset=True)
-    run = partial(_run, document, scenario.path, ball, duration, baseline)
+    run = partial(
+        _run, document, code_digest(document, scenario.directory), scenario.path, ball, duration, baseline
+    )
     runs = _locally(run, seeds, jobs) if scheduler is None else _on_cluster(run, seeds, scheduler)
     return Batch(
         list(tqdm(runs, total=len(seeds), unit="run", leave=False, disable=None if progress else True))
@@ -88,13 +91,19 @@ def run_batch(
 
 def _run(
     document: dict[str, Any],
+    digest: str,
     path: Path | None,
     ball: Ball | None,
     duration: float | None,
     baseline: Baseline | None,
     seed: int,
 ) -> Run:
-    record = Loop(Scenario(document, path), seed, ball, baseline).run(duration=duration, detail=False)
+    scenario = Scenario(document, path)
+    if code_digest(document, scenario.directory) != digest:
+        raise InputError(
+            "a worker's copy of the scenario's Python files differs from this one: make them the same"
+        )
+    record = Loop(scenario, seed, ball, baseline).run(duration=duration, detail=False)
     verdict = judge(record)
     shares = record.share(Status.CORRECTED), record.share(Status.INFEASIBLE)
     return Run(seed, verdict.grade, verdict.reasons, record.crossed, record.closest, *shares)

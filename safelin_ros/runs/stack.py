@@ -23,6 +23,12 @@ OPTIONAL = {
     "estimator": "dynamics_estimator",
     "watchdog": "watchdog",
 }
+# Zenoh ignores the discovery range, and a router may lead to a robot. So the nodes meet on loopback.
+ZENOH = {
+    "ZENOH_ROUTER_CHECK_ATTEMPTS": "-1",
+    "ZENOH_CONFIG_OVERRIDE": 'mode="peer";connect/endpoints=[];listen/endpoints=["tcp/127.0.0.1:0"];'
+    'scouting/gossip/enabled=false;scouting/multicast/enabled=true;scouting/multicast/interface="127.0.0.1"',
+}
 SIDES = ("plant", "controller")
 
 
@@ -92,7 +98,7 @@ class Stack:
         # Humble knows only the older variable, and later releases warn about it.
         older = "1" if os.environ.get("ROS_DISTRO") == "humble" else None
         unset = dict.fromkeys(["ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"])
-        return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": older, **unset}
+        return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": older, **unset, **ZENOH}
 
     def confine(self) -> None:
         """Apply `environment` to this process, and so to all that it starts."""

@@ -42,6 +42,8 @@ def apply_overrides(document: dict[str, Any], overrides: Iterable[str]) -> None:
         if not equals or not key.strip():
             raise InputError(f"--set {override}: write key.path=value")
         *parents, last = key.strip().split(".")
+        if not text.strip():
+            _refuse_blank(f"--set {key}", last)
         section = document
         for parent in parents:
             if section.get(parent) is None:
@@ -50,6 +52,12 @@ def apply_overrides(document: dict[str, Any], overrides: Iterable[str]) -> None:
             if not isinstance(section, dict):
                 raise InputError(f"--set {key}: '{parent}' holds a value, not keys; set it whole")
         section[last] = _parse(text)
+
+
+def _refuse_blank(where: str, key: str) -> None:
+    """YAML reads a blank as null, which for these keys removes a limit."""
+    if key.partition("_")[0] in ("min", "max"):
+        raise InputError(f"{where}: '{key}' is blank. Write a number, or remove it to have no such limit")
 
 
 def _parse(text: str | bytes) -> Any:
@@ -77,6 +85,8 @@ def _plain(loader: yaml.SafeLoader, node: yaml.Node | None, budget: list[int]) -
     own: dict[str, Any] = {}
     for key, item in node.value:
         name, value = str(key.value), _plain(loader, item, budget)
+        if item.value == "" and value is None:
+            _refuse_blank(f"line {key.start_mark.line + 1}", name)
         if name in own:
             raise InputError(f"line {key.start_mark.line + 1}: '{name}' appears twice; rename or remove one")
         if name == "<<" and isinstance(value, dict):

@@ -1,15 +1,21 @@
 """Finding the class or function that a scenario names."""
 
+import hashlib
 import importlib
 import importlib.util
 import inspect
+import json
+import re
 import sys
 from collections.abc import Mapping
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from safelin_ros.errors import InputError, unknown_name
+
+_sources: dict[str, bytes] = {}  # of the users' modules, as they were when they were run
 
 
 def resolve(
@@ -48,18 +54,45 @@ def _check_class(found: Any, base: type, label: str) -> None:
         ) from error
 
 
+def code_digest(document: Any, directory: Path) -> str:
+    """Of the files that hold the classes which a scenario's `document` names, as they are on this machine."""
+    digest = hashlib.sha256()
+    for name in sorted(set(re.findall(r'"([A-Za-z_][\w.]*):[A-Za-z_]\w*"', json.dumps(document)))):
+        if (file := _locate(name, directory)) is not None:
+            digest.update(file.read_bytes())
+    return digest.hexdigest()
+
+
+class _FromSource(SourceFileLoader):
+    """Cached bytecode is trusted by a file's size and the second of its last change, so it may be stale."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+def _locate(name: str, directory: Path) -> Path | None:
+    if (beside := directory / f"{name}.py").is_file():
+        return beside
+    try:
+        spec = importlib.util.find_spec(name)
+    except (ImportError, ValueError):
+        return None
+    return Path(spec.origin) if spec and spec.origin and spec.origin.endswith(".py") else None
+
+
 def _import(name: str, directory: Path) -> ModuleType:
-    file = directory / f"{name}.py"
-    if not file.is_file():
+    """A user's module is run again once its file has changed, as a worker outlives many batches."""
+    file = None if name.startswith("safelin_ros.") else _locate(name, directory)
+    if file is None:
         return importlib.import_module(name)
-    key = f"safelin_scenario_module:{file}"  # two scenarios may each have their own `robot.py`
-    if key not in sys.modules:
-        spec = importlib.util.spec_from_file_location(key, file)
+    beside, source = file == directory / f"{name}.py", file.read_bytes()
+    key = f"safelin_scenario_module:{file}" if beside else name  # two scenarios may each have a `robot.py`
+    if not beside and _sources.setdefault(key, source) == source:
+        return importlib.import_module(name)
+    if _sources.get(key) != source:
+        spec = importlib.util.spec_from_file_location(key, file, loader=_FromSource(key, str(file)))
         assert spec is not None and spec.loader is not None
         module = sys.modules[key] = importlib.util.module_from_spec(spec)
-        try:
-            spec.loader.exec_module(module)
-        except BaseException:
-            del sys.modules[key]
-            raise
+        spec.loader.exec_module(module)
+        _sources[key] = source
     return sys.modules[key]

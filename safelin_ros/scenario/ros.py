@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from safelin_ros.settings import Settings, about
+from safelin_ros.settings import Settings, Timeout, about
 
 
 def _topic_name(name: str) -> str:
@@ -41,5 +41,7 @@ class RosSettings(Settings):
         about("The frame of the markers. By default the odometry's, the URDF's root, or `base_frame`."),
     ] = None
     watchdog_timeout: Annotated[
-        float, Field(ge=0.1), about("With the filter silent for this long, the watchdog stops the robot [s].")
+        Timeout,
+        Field(ge=0.1),
+        about("With the filter silent for this long, the watchdog stops the robot [s]."),
     ] = 0.25

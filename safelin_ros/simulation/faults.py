@@ -21,7 +21,7 @@ class Actuator:
             np.maximum(plant.command_low, -largest),
             np.minimum(plant.command_high, largest),
         )
-        self._command = plant.stop_command
+        self._command = self._stop = plant.stop_command
         self._on_the_way: list[tuple[int, Array]] = []
 
     def acting(self, step: int, sent: Array | None) -> Array:
@@ -39,4 +39,4 @@ class Actuator:
             del self._on_the_way[: arrived[-1] + 1]
         elif not self._holds:
             self._command = np.zeros_like(self._command)
-        return self._command
+        return self._stop if any(hold.covers(step * self._dt) for hold in faults.holds) else self._command

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from safelin_ros.arrays import Array, wrap
 from safelin_ros.errors import InputError
 from safelin_ros.simulation.world import World
 from safelin_ros.world.sweep import Mount, Sweep
@@ -19,6 +20,7 @@ class Lidar:
             raise InputError("simulator.world.lidar: range_min must be below range_max")
         inverted = mount.inverted if settings.inverted is None else settings.inverted
         self.mount = Mount(*(settings.pose or mount[:3]), inverted)
+        self._last: Array | None = None
         self._increment = settings.field_of_view / settings.beams
         self._angles = self._increment * (np.arange(settings.beams) - settings.beams // 2)
 
@@ -41,6 +43,12 @@ class Lidar:
         if settings.zeros:
             ranges[np.isinf(ranges)] = 0.0
         ranges[invalid < settings.nan_rate] = np.nan
+        for start, length, bearing, width in settings.blanks:
+            if 0 <= time - start < length:
+                ranges[np.abs(wrap(self._angles - bearing)) <= width / 2] = 0.0
+        if self._last is not None and any(0 <= time - start < length for start, length in settings.freezes):
+            ranges = self._last
+        self._last = ranges
         return Sweep(
             time, ranges, float(self._angles[0]), self._increment, settings.range_min, settings.range_max
         )

@@ -35,18 +35,43 @@ class Sensor:
         self._recent: deque[Array] = deque(maxlen=self._settings.averaged)
         self._counted: Array | None = None
         self._reading: Array | None = None
-        self.stamp = 0.0  # of the last reading [s]
+        self._frozen = [
+            plant.state_vector(dict.fromkeys(each.states or plant.states, 1.0), f"{_WHERE}.freezes.states")
+            > 0
+            for each in self._faults.freezes
+        ]
+        self._scales = [
+            plant.state_vector(each.scale, f"{_WHERE}.misreadings.scale", 1.0)
+            for each in self._faults.misreadings
+        ]
+        self._queue: deque[tuple[float, float, Array]] = deque()  # when it was taken, its stamp, the reading
+        self._taken = 0.0  # the newest stamp
+        self.stamp = 0.0  # of the last reading to arrive [s]
 
     def read(self, step: int, state: Array) -> Array | None:
-        faults, time, before = self._faults, step * self._plant.dt, self.stamp
-        self.stamp = time + self._jitter()
-        measured = self._measure(state, self.stamp - before)
-        frozen = any(0 <= time - freeze.time < freeze.duration for freeze in faults.freezes)
-        if self._reading is None or not frozen:
-            self._reading = measured + self._spikes.get(step, 0.0)
-            if faults.sensor_noise:
-                self._reading += self._noise * self._rng.standard_normal(len(state))
-        return None if faults.drop_rate and self._rng.random() < faults.drop_rate else self._reading
+        faults, time, before = self._faults, step * self._plant.dt, self._taken
+        self._taken = time + self._jitter()
+        reading = self._measure(state, self._taken - before) + self._spikes.get(step, 0.0)
+        for fault, scale in zip(faults.misreadings, self._scales, strict=True):
+            reading = reading * scale if fault.covers(time) else reading
+        if faults.sensor_noise:
+            reading = reading + self._noise * self._rng.standard_normal(len(state))
+        for freeze, frozen in zip(faults.freezes, self._frozen, strict=True):
+            if self._reading is not None and freeze.covers(time):
+                reading = np.where(frozen, self._reading, reading)
+        self._reading = reading
+        self._queue.append((time, self._taken, reading))
+        arrived = self._arrival(time)
+        lost = faults.drop_rate and self._rng.random() < faults.drop_rate
+        return None if lost or any(outage.covers(time) for outage in faults.outages) else arrived
+
+    def _arrival(self, time: float) -> Array | None:
+        """The newest reading that is due."""
+        late = max((each.late for each in self._faults.backlogs if each.covers(time)), default=0.0)
+        arrived = None
+        while self._queue and self._queue[0][0] <= time - late + 1e-9:
+            _, self.stamp, arrived = self._queue.popleft()
+        return arrived
 
     def _jitter(self) -> float:
         size, most = self._settings.stamp_jitter, MOST_JITTER * self._plant.dt

@@ -20,11 +20,32 @@ class Change(Settings):
     drive: Annotated[DriveSettings | None, about("Takes the place of `simulator.drive` from then on.")] = None
 
 
-class Freeze(Settings):
-    """The state sensor repeats its last reading."""
+class Spell(Settings):
+    """A fault that comes and goes."""
 
     time: Annotated[NonNegative, about("[s]")]
     duration: Annotated[Positive, about("[s]")]
+
+    def covers(self, time: float) -> bool:
+        return 0 <= time - self.time < self.duration
+
+
+class Freeze(Spell):
+    """The state sensor repeats its last reading."""
+
+    states: Annotated[list[str], about("Only these. By default all of them.")] = []
+
+
+class Misreading(Spell):
+    """The state sensor reports a multiple of the truth."""
+
+    scale: Annotated[dict[str, float], about("The multiple, for each named state.")]
+
+
+class Backlog(Spell):
+    """States arrive late, with true stamps."""
+
+    late: Annotated[Positive, Field(le=60), about("By this much [s].")]
 
 
 class Spike(Settings):
@@ -55,6 +76,12 @@ class FaultSettings(Settings):
     ] = 0.0
     sensor_noise: Annotated[dict[str, NonNegative], about("Standard deviation of each state's reading.")] = {}
     freezes: Annotated[list[Freeze], about("Times when the sensor is stuck.")] = []
+    misreadings: Annotated[list[Misreading], about("Times when it reads too much or too little.")] = []
+    backlogs: Annotated[list[Backlog], about("Times when its readings are late.")] = []
+    outages: Annotated[list[Spell], about("Times when every state is lost.")] = []
+    holds: Annotated[
+        list[Spell], about("Times when the drive obeys the stop command, as under an e-stop.")
+    ] = []
     spikes: Annotated[list[Spike], about("Single wrong readings.")] = []
     deadband: Annotated[dict[str, NonNegative], about("A command smaller than this does nothing.")] = {}
     saturation: Annotated[dict[str, Positive], about("The largest size of each command that acts.")] = {}

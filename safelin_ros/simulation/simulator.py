@@ -65,8 +65,9 @@ class Simulator:
 
     @property
     def stamp(self) -> float:
-        """Of the last reading. It is the time, but for jitter."""
-        return self._sensor.stamp if self.settings.sensor.stamp_jitter else self.time
+        """Of the last reading. It is the time, but for jitter and a backlog."""
+        uneven = self.settings.sensor.stamp_jitter or self.settings.faults.backlogs
+        return self._sensor.stamp if uneven else self.time
 
     def measure(self) -> Array | None:
         """The state as the sensor reports it, or None if the message is lost. Call once per step."""

@@ -21,6 +21,9 @@ class Person(Settings):
     speed: Annotated[Positive, about("[m/s]")] = 1.0
     start: Annotated[NonNegative, about("When they leave the first waypoint [s].")] = 0.0
     radius: Annotated[Positive, about("[m]")] = 0.2
+    intrusion: Annotated[
+        NonNegative, about("How far into the robot's circle they get, as a pushed chair's leg does [m].")
+    ] = 0.0
 
 
 class LidarSettings(Settings):
@@ -46,6 +49,14 @@ class LidarSettings(Settings):
     )
     outages: Annotated[
         list[tuple[NonNegative, Positive]], about("`[time, duration]` for each spell without scans [s].")
+    ] = []
+    freezes: Annotated[
+        list[tuple[NonNegative, Positive]],
+        about("`[time, duration]` for each spell in which it repeats its last ranges under new stamps [s]."),
+    ] = []
+    blanks: Annotated[
+        list[tuple[NonNegative, Positive, float, Positive]],
+        about("`[time, duration, bearing, width]` for each sector that sends 0.0 for a while [s, rad]."),
     ] = []
 
 
@@ -77,6 +88,7 @@ class World:
         self._radii = np.array(
             [circle[2] for circle in settings.circles] + [person.radius for person in settings.people]
         )
+        self._intrusions = np.array([person.intrusion for person in settings.people])
         self._walks = [_walk(person) for person in settings.people]
         self.reset()
 
@@ -90,7 +102,7 @@ class World:
             return
         moved, robot = self._people_at(self._clocks + dt), complex(x, y)
         distances = np.abs(self.people - robot)
-        touching = distances <= robot_radius + self._radii[len(self._centers) :]
+        touching = distances <= robot_radius + self._radii[len(self._centers) :] - self._intrusions
         free = ~(touching & (np.abs(moved - robot) < distances))
         self._clocks, self.people = self._clocks + dt * free, np.where(free, moved, self.people)
 

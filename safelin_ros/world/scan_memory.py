@@ -79,13 +79,28 @@ class Obstacles:
         self.points = np.zeros((2, 0))
         self._misses = np.zeros(0, int)
 
+    @property
+    def fading(self) -> bool:
+        """Whether it holds any that the last scan looked for and did not find."""
+        return bool(self._misses.any())
+
+    def expected(self, lidar: Mount) -> Array:
+        """In each sector of `lidar`, the range to what the last scan saw; infinite where it saw nothing."""
+        distances, bearings = self._from(lidar)
+        ranges, fresh = np.full(SECTORS, np.inf), self._misses == 0
+        np.minimum.at(ranges, sector_of(bearings[fresh]), distances[fresh])
+        return ranges
+
+    def _from(self, lidar: Mount) -> tuple[Array, Array]:
+        offsets = self.points - [[lidar.x], [lidar.y]]
+        return np.hypot(*offsets), wrap(np.arctan2(offsets[1], offsets[0]) - lidar.yaw)
+
     def update(self, view: View, lidar: Mount, nearest: float, farthest: float) -> Array:
         """Take a view from `lidar`, which measures from `nearest` to `farthest` [m].
 
         Returns a point per sector, `(2, SECTORS)`. An empty sector's is at `farthest`, where sight ends.
         """
-        offsets = self.points - [[lidar.x], [lidar.y]]
-        distances, bearings = np.hypot(*offsets), wrap(np.arctan2(offsets[1], offsets[0]) - lidar.yaw)
+        distances, bearings = self._from(lidar)
         sectors = sector_of(bearings)
         misses = self._misses + (view.seen[sectors] & (distances > nearest))
         kept = np.isinf(view.ranges[sectors]) & (misses <= self._patience) & (distances < farthest)

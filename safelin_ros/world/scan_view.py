@@ -21,6 +21,7 @@ class View(NamedTuple):
     bearings: Array  # of that obstacle [rad]
     seen: Array  # false outside the field of view, and where a wide run of beams is invalid or masked
     returns: int  # beams that measured something beyond the chassis
+    inside: Array  # to the nearest return within the robot's circle [m], which `ranges` leaves out
 
 
 def sweep_fault(sweep: Sweep) -> str | None:
@@ -51,7 +52,9 @@ def read_sweep(sweep: Sweep, mount: Mount, radius: float, widest_gap: float, nan
     distances = np.where(measured, ranges, np.where(too_close, far, np.inf))
 
     sectors = sector_of(bearings)
-    view = View(np.full(SECTORS, np.inf), BEARINGS.copy(), np.zeros(SECTORS, bool), measured.sum() // share)
+    nothing, within = np.full((2, SECTORS), np.inf), ~clear & ~measured & (ranges > 0)
+    view = View(nothing[0], BEARINGS.copy(), np.zeros(SECTORS, bool), measured.sum() // share, nothing[1])
+    np.minimum.at(view.inside, sectors[within], ranges[within])
     nearest = nearest_per_sector(sectors, distances)
     view.ranges[sectors[nearest]], view.bearings[sectors[nearest]] = distances[nearest], bearings[nearest]
     view.seen[sectors[clear | measured | too_close]] = True

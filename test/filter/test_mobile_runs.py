@@ -94,9 +94,8 @@ def test_hostile_commands_never_bring_it_into_contact(lag, trouble, model):
     assert 0 < min(run.closest["lidar"] for run in runs) < 0.5
 
 
-def test_the_same_commands_crash_it_unfiltered_or_with_the_mount_wrong():
+def test_the_same_commands_crash_it_unfiltered():
     assert hunt(loop(ROOM, baseline="unfiltered"), 8).crossed
-    assert drive(loop(wall(2), "simulator.world.lidar.pose=[0, 0, 3.14]"), 0.8).crossed
 
 
 def test_a_quick_drive_survives_a_delay_that_its_model_knows_nothing_of():

@@ -12,8 +12,8 @@ from safelin_ros.recording.logs.log import Log, LoggedScan
 from safelin_ros.scenario import Scenario
 
 OVERRIDES = (
-    "safety={monitor_only: true, state_timeout: 60, scan_timeout: 60, command_timeout: 60}",
-    "ros.watchdog_timeout=60",
+    "safety={monitor_only: true, state_timeout: 5, scan_timeout: 5, command_timeout: 5}",
+    "ros.watchdog_timeout=5",
     "simulator.sensor={}",
 )
 

@@ -37,6 +37,8 @@ def read_bag(path: Path, plant: Plant, ros: RosSettings, role: str = "command") 
     states, commands = _series(path, plant, state, command, command_types)
     if not len(states) or not np.isfinite(states).all(axis=1).any():
         names = ", ".join(state_format(plant).names)
+        if len(states) and np.isfinite(states[:, 2:]).sum(axis=1).max() == len(state_format(plant).names):
+            raise InputError(f"the messages on {state} have positions, but their velocities are empty or NaN")
         raise InputError(f"no message on {state} has all of {names}, with velocities: see plant.joints")
     if not len(commands):
         raise InputError(f"no message on {command} has one value for each of {', '.join(plant.commands)}")
@@ -44,12 +46,15 @@ def read_bag(path: Path, plant: Plant, ros: RosSettings, role: str = "command") 
     times = steady(stamps if np.ptp(stamps) > 0 else arrivals)
     stamps = stamps if np.ptp(stamps) > 0 else np.full(len(times), np.nan)
     scans = partial(_scans, path, listed, ros, state, np.array([arrivals, times, stamps]))
+    kept, rows = usable(times, np.column_stack([arrivals, states[:, 2:]]))
     return Log(
         path.name,
         f"{state}, {command}",
-        *usable(times, states[:, 2:]),
+        kept,
+        rows[:, 1:].copy(),
         *usable(_on_state_clock(commands[:, 0], arrivals, times), commands[:, 1:], keep_last=True),
         scans if any(kind == SCAN_TYPE for _, kind in listed) else None,
+        rows[:, 0],
     )
 
 

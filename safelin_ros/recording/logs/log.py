@@ -29,6 +29,7 @@ class Log:
     command_times: Array
     commands: Array
     scans: Callable[[], Iterator[LoggedScan]] | None = None  # reads them one by one, as they are large
+    arrivals: Array | None = None  # of the states, on the recorder's clock
 
 
 def steady(stamps: Array) -> Array:

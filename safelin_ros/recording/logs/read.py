@@ -8,7 +8,7 @@ from safelin_ros.recording.logs.columns import wanted_columns
 from safelin_ros.recording.logs.log import Log
 from safelin_ros.scenario import Scenario
 
-BAG_SUFFIXES = (".bag", ".mcap", ".db3")
+BAG_SUFFIXES = (".bag", ".mcap", ".db3", ".zstd")
 
 
 def read_log(path: str | Path, scenario: Scenario, columns: Iterable[str] = (), role: str = "command") -> Log:

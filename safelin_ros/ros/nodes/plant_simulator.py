@@ -106,6 +106,10 @@ class SimulatorNode(ScenarioNode):
         self._publish()
         self.diagnose()
 
+    def skip(self, seconds: float) -> None:
+        """Move the stamps on, but not the plant."""
+        self._origin += seconds
+
     def on_command(self, message: Any) -> None:
         if (command := as_command(self.commands.read(message), len(self.plant.commands))) is not None:
             self.command, self._commanded_step = np.array(command), self._steps

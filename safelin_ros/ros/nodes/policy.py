@@ -19,6 +19,7 @@ from safelin_ros.messages.state import state_format
 from safelin_ros.policies.learner import Learner, as_learner
 from safelin_ros.ros import qos
 from safelin_ros.ros.base import OK, Health, ScenarioNode
+from safelin_ros.ros.isolation import Isolation
 from safelin_ros.ros.learner import LearnerLink
 from safelin_ros.ros.learner_episodes import Episodes
 from safelin_ros.ros.process import run_node
@@ -39,6 +40,8 @@ class PolicyNode(ScenarioNode):
         self._health: Callable[[], Health] = lambda: Health(OK, "sending nominal commands")
         if self.options["learn"] or isinstance(self.policy, Learner):
             self._link_learner(as_learner(self.policy))
+        self._isolation = Isolation(self)
+        self._isolation.settle()
         self._states = state_format(self.plant)
         self._commands = command_format(self.plant, self.scenario.settings.ros.nominal_command_type)
         self._publisher, self._message = self.outlet(self._commands.type, self.topics.nominal_command)
@@ -67,7 +70,7 @@ class PolicyNode(ScenarioNode):
 
     def _on_state(self, message: Any) -> None:
         state, stamp = self._states.read(message), read_stamp(message) or time.time()
-        if not np.isfinite(state).all():
+        if not (self._isolation.holds() or self.lockstep) or not np.isfinite(state).all():
             return
         if self._last_stamp is not None:  # the sender's clock may jump back; the policy's never does
             self._time = round(self._time + max(stamp - self._last_stamp, 0.0), 9)

@@ -22,10 +22,11 @@ from safelin_ros.recording.writer import BagWriter
 from safelin_ros.ros import qos
 from safelin_ros.ros.base import ERROR, OK, Health, ScenarioNode
 from safelin_ros.ros.looped import Inbox
-from safelin_ros.ros.process import run_node, tell_parent
+from safelin_ros.ros.process import orphaned, run_node, tell_parent
 from safelin_ros.ros.wiring import UNNAMED
 
 TAKE_PERIOD, FLUSH_PERIOD = 0.05, 1.0  # [s]
+ORPHANED = "the launcher was killed before the run had ended"
 DEPTH = 4000  # messages; enough to sit out a slow disk
 JUDGED = QoSProfile(depth=DEPTH)  # the verdict rests on these topics
 FROM_THE_START = QoSProfile(depth=DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -64,7 +65,7 @@ class RecorderNode(ScenarioNode):
 
     def close(self) -> None:
         self._record([*self._queues, self._balls])
-        self._save(self._writer.close)
+        self._save(lambda: self._writer.close(ORPHANED if orphaned() else None))
 
     def _recorded(self) -> Iterator[tuple[str, str, QoSProfile]]:
         plant, ros = self.plant, self.scenario.settings.ros

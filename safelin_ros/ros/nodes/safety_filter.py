@@ -14,7 +14,7 @@ from safelin_ros.ros.heartbeat import Heartbeat
 from safelin_ros.ros.lockstep import LockstepPace
 from safelin_ros.ros.process import avoid_shared_memory, run_node
 
-JOINT_ORDER_PERIOD = 0.1  # [s]
+READINESS_PERIOD = 0.1  # [s]
 
 
 class RealTimePace:
@@ -24,9 +24,8 @@ class RealTimePace:
 
     def __init__(self, node: FilterNode) -> None:
         self.node, plant, topics = node, node.plant, node.topics
-        self._heartbeat = Heartbeat(node, node.commander)
-        self._unverified = self._simulated = "plant_simulator" in node.options["peers"]
-        self._listeners, self._wary_until = 0, 0.0  # of `command`, and how long a new one is looked into
+        self._heartbeat = Heartbeat(node, node.commander, node.core)
+        self._unverified = node.isolation.applies
         if node.core.monitors:  # each is what the robot was sent, so its time matters
             self._nominals = node.listen(
                 node.nominals.type, topics.nominal_command, qos.SHALLOW, self._on_nominal
@@ -41,10 +40,10 @@ class RealTimePace:
         self._timer = node.every(plant.dt, self.act)
         node.every(self._heartbeat.period, self._beat, min(node.patience, self._heartbeat.period))
         node.every(0.5 / node.scenario.settings.learning.ball_rate, self._take_ball, node.patience)
-        if not plant.mobile and len(plant.joints) == len(plant.commands) > 1 and node.commander.publisher:
-            self._joint_order = wiring.JointOrder(node)
-            self._check_joint_order()
-            node.every(JOINT_ORDER_PERIOD, self._check_joint_order, node.patience)
+        several = not plant.mobile and len(plant.joints) == len(plant.commands) > 1
+        self._joint_order = wiring.JointOrder(node) if several and node.commander.publisher else None
+        self._check_readiness()
+        node.every(READINESS_PERIOD, self._check_readiness, node.patience)
 
     @property
     def warning(self) -> str:
@@ -67,23 +66,14 @@ class RealTimePace:
 
     def _on_state(self, message: Any) -> None:
         node = self.node
-        if self._simulated and not self._verify():
-            return
         for newer in self._states:  # after a hold-up, a backlog would get commands meant for the past
             message = newer if node.states.concerns(newer) else message
+        self._unverified = not node.isolation.holds()
+        if self._unverified:
+            return
         now = self._wake()
         if node.on_state(now, message) is not None:
             self._timer.due = now + FIRST_TIMER * node.plant.dt
-
-    def _verify(self) -> bool:
-        """A robot may be discovered late, so keep looking for a while when someone new hears our commands."""
-        publisher = self.node.commander.publisher
-        listeners = publisher.get_subscription_count() if publisher else 0
-        if listeners != self._listeners:
-            self._listeners, self._wary_until = listeners, time.monotonic() + wiring.DISCOVERY_TIME
-        if (self._unverified or time.monotonic() < self._wary_until) and wiring.only_simulated(self.node):
-            self._unverified = False
-        return not self._unverified
 
     def _on_nominal(self, message: Any) -> None:
         self.node.on_nominal(time.monotonic(), message)
@@ -110,8 +100,9 @@ class RealTimePace:
             self.node.link.use(self.node.link.read(message))
         self.node.link.adopt_drawn_model()
 
-    def _check_joint_order(self) -> None:
-        self.node.core.watch.blocked = self._joint_order.check()
+    def _check_readiness(self) -> None:
+        unheard = "waiting for the watchdog" if self._heartbeat.is_awaited() else None
+        self.node.core.watch.blocked = (self._joint_order and self._joint_order.check()) or unheard
 
 
 def build() -> FilterNode:
