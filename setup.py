@@ -104,6 +104,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"safelin = {NAME}.cli.main:main",
+            f"safelin_plan = {NAME}.cli.plan:main",
             *(f"{node} = {NAME}.ros.nodes.{node}:main" for node in NODES),
         ]
     },

@@ -16,7 +16,8 @@ from pathlib import Path
 from safelin_ros.cli.common import add_scenario, seconds, seed, show
 from safelin_ros.errors import InputError
 from safelin_ros.recording.folder import clear_folder
-from safelin_ros.runs.stack import DESCRIPTION, OPTIONAL, SIDES, Stack, read_settings
+from safelin_ros.runs.launch_arguments import OPTIONAL
+from safelin_ros.runs.stack import DESCRIPTION, SIDES, Stack, read_settings
 from safelin_ros.runs.stack_processes import Processes
 from safelin_ros.runs.stack_watch import LEAST_WAIT, Ending, Watch
 

@@ -1,6 +1,1 @@
 """Thin rclpy shells around the core. Only this folder imports ROS."""
-
-from safelin_ros.threads import use_one_thread
-
-# A node's entry point imports this package before anything that loads NumPy.
-use_one_thread()

@@ -4,6 +4,7 @@ import gc
 import inspect
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
@@ -13,8 +14,10 @@ from safelin_ros.errors import InputError
 from safelin_ros.learning.ball import Ball
 from safelin_ros.ros import parameters, qos
 from safelin_ros.ros.description import save_description
-from safelin_ros.ros.looped import Inbox, LoopedNode, message_class
+from safelin_ros.ros.looped import LoopedNode, message_class
 from safelin_ros.ros.process import tell_parent
+from safelin_ros.ros.transport import udp_only
+from safelin_ros.ros.waiting import Inbox
 from safelin_ros.runs.stack import DESCRIPTION, read_settings
 from safelin_ros.scenario import Scenario
 
@@ -43,19 +46,19 @@ class ScenarioNode(LoopedNode):
         "peers": ([], "The nodes that were started with this one."),
     }
     SECTIONS: ClassVar[Sequence[str]] = ("plant", "ros")  # of the scenario, shown as parameters
+    COMMANDS: ClassVar[bool] = False  # it publishes to the robot
     LIVE: ClassVar[Sequence[str]] = ()  # parameters that may be set while running
 
     def __init__(self, name: str) -> None:
-        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        with udp_only() if self.COMMANDS else nullcontext():
+            super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", qos.EVERY)
         self._logged = ""
-        given = parameters.take_given(self)
+        given = parameters.take_given(self, self.OPTIONS)
         self.options = {
             key: parameters.own_value(given, key, default) for key, (default, _) in self.OPTIONS.items()
         }
-        self.scenario = self._load(
-            [*self.options["overrides"], *parameters.as_overrides(given, self.OPTIONS)]
-        )
+        self.scenario = self._load([*self.options["overrides"], *parameters.as_overrides(given)])
         self.plant, self.topics = self.scenario.plant, self.scenario.settings.ros.topics
         self.lockstep: bool = self.options["lockstep"]
         self.patience = min(1.5 * self.plant.dt, 0.1)  # a chore with this much runs just after a tick

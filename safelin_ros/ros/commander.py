@@ -7,7 +7,7 @@ import numpy as np
 from rclpy.duration import Duration
 
 from safelin_ros.arrays import Array
-from safelin_ros.messages.command import command_format
+from safelin_ros.messages.command import CommandArrays, command_format
 from safelin_ros.messages.fields import write_time
 from safelin_ros.plants.drive import drive_of
 from safelin_ros.ros.base import ScenarioNode
@@ -31,6 +31,17 @@ class Commander:
             self.publisher, self._message = node.outlet(self.format.type, node.topics.command)
             if self.format.stamped:
                 self._message.header.frame_id = settings.ros.base_frame
+
+        self.setup = {
+            "the command topic": self.publisher and node.resolve_topic_name(node.topics.command),
+            "the command type": self.format.type,
+            "the commands": list(node.plant.joints if self.format.type == CommandArrays.type else ()),
+            "plant.dt": node.plant.dt,
+            "plant.stop_command": self._drive.stop,
+            "plant.command_limits": list(self._drive.limits),
+            "plant.command_rate_limits": settings.plant.command_rate_limits,
+            "ros.watchdog_timeout": settings.ros.watchdog_timeout,
+        }  # in all of which a watchdog must agree with its filter
 
     def send(self, command: Array) -> None:
         if self.publisher is not None:

@@ -13,6 +13,7 @@ from safelin_ros.errors import InputError
 from safelin_ros.filter.core import Core
 from safelin_ros.filter.settings import SafetySettings
 from safelin_ros.ros.base import ScenarioNode
+from safelin_ros.ros.parameters import as_number
 from safelin_ros.settings import validate
 
 
@@ -23,11 +24,11 @@ class Controls:
         self, node: ScenarioNode, core: Core, now: Callable[[], float], act: Callable[[], None]
     ) -> None:
         self._node, self._core, self._now, self._act = node, core, now, act
-        node.create_service(Trigger, "stop", self._stop)
-        node.create_service(Trigger, "resume", self._resume)
+        node.create_service(Trigger, "~/stop", self._stop)
+        node.create_service(Trigger, "~/resume", self._resume)
         # Its own group, so that `stop` is still served while `reset` awaits the simulator.
         waiting = ReentrantCallbackGroup()
-        node.create_service(Trigger, "reset", self._reset, callback_group=waiting)
+        node.create_service(Trigger, "~/reset", self._reset, callback_group=waiting)
         self._reset_plant: Any = node.create_client(Trigger, "plant_simulator/reset", callback_group=waiting)
         for barrier in core.barriers:
             token = re.sub(r"[^A-Za-z0-9]+", "_", barrier.name)
@@ -64,13 +65,9 @@ class Controls:
         return _answer(response, True, core.events[-1].text)
 
     def _configure(self, parameters: list[Any]) -> SetParametersResult:
-        changes = {
-            each.name.partition(".")[2]: each.value for each in parameters if each.name in self._node.LIVE
-        }
         try:
-            for name, value in changes.items():
-                if type(value) not in (int, float):
-                    raise InputError(f"safety.{name}: should be a number (got {value!r})")
+            live = [each for each in parameters if each.name in self._node.LIVE]
+            changes = {each.name.partition(".")[2]: as_number(each.name, each.value) for each in live}
             if changes:
                 settings = dict(self._core.settings) | changes
                 self._core.configure(validate(SafetySettings, settings, "safety"))

@@ -35,6 +35,7 @@ class FilterNode(ScenarioNode):
     """What the filter does with each message. A pace, real time or lockstep, says when."""
 
     SECTIONS = ("plant", "barriers", "safety", "learning", "ros")
+    COMMANDS = True
     LIVE = tuple(f"safety.{name}" for name in LIVE)
 
     def __init__(self) -> None:
@@ -82,7 +83,8 @@ class FilterNode(ScenarioNode):
 
     def health(self) -> Health:
         return self.telemetry.health(
-            self._wiring_faults, [*filter(None, [self._refusal, self.link.warning, self.pace.warning])]
+            [*self._wiring_faults, *filter(None, [self.pace.error])],
+            [*filter(None, [self._refusal, self.link.warning, self.pace.warning])],
         )
 
     def close(self) -> None:

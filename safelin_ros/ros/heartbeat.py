@@ -1,10 +1,12 @@
 """The filter's sign of life, for the watchdog."""
 
+import json
 import math
+import sys
 import time
 
 import numpy as np
-from std_msgs.msg import Bool, Float64MultiArray
+from std_msgs.msg import Float64MultiArray, String
 
 from safelin_ros.filter.core import Core
 from safelin_ros.messages.fields import doubles
@@ -12,6 +14,8 @@ from safelin_ros.messages.heartbeat import Beat
 from safelin_ros.ros import qos
 from safelin_ros.ros.base import ScenarioNode
 from safelin_ros.ros.commander import Commander
+
+LEAST_SILENCE = 2.0  # [s] after which the watchdog is taken to be gone
 
 
 class Heartbeat:
@@ -27,14 +31,29 @@ class Heartbeat:
         self._overdue = 0.0
         self._commander, self._core = commander, core
         self._publisher, self._message = node.outlet(Float64MultiArray, "heartbeat", qos.NEWEST)
-        self._answers = node.inbox(Bool, "watching", qos.NEWEST)
-        self._awaited = "watchdog" in node.options["peers"]
+        self._answers = node.inbox(String, "watching", qos.NEWEST)
+        self._expected, self._stops_alone = "watchdog" in node.options["peers"], node.plant.velocity_commanded
+        self._answered = -math.inf
+        self.disagreement = ""
 
-    def is_awaited(self) -> bool:
-        """Whether the stack's watchdog has yet to hear us, and to hear of a command if one has gone out."""
-        if self._awaited and (answer := self._answers.take()) is not None:
-            self._awaited = not answer.data and self._commander.last is not None
-        return self._awaited
+    def unguarded(self) -> str | None:
+        """Why the robot may not move, if its watchdog could not stop it.
+
+        A plant that takes a force goes on if the watchdog dies later, as its stop command may drop it.
+        """
+        now = time.monotonic()
+        if (message := self._answers.take()) is not None:
+            answer, ours = json.loads(message.data), self._commander.setup
+            self.disagreement = "; ".join(
+                f"the watchdog has {key} {answer['setup'].get(key)}, but the filter has {value}"
+                for key, value in ours.items()
+                if answer["setup"].get(key) != value and self._commander.publisher
+            )
+            if answer["armed"] or (answer["heard"] and self._commander.last is None):
+                self._answered = now
+        patience = max(LEAST_SILENCE, 2 * self.timeout) if self._stops_alone else sys.float_info.max
+        waits = self._expected and self._commander.publisher and now - self._answered > patience
+        return self.disagreement or ("waiting for the watchdog" if waits else None)
 
     @property
     def watched(self) -> bool:

@@ -29,7 +29,7 @@ class Episodes:
         self._node = node = link.node
         self._count, self._done = count or link.learner.planned_episodes(), 0
         self._cost_out, self._cost = node.outlet(Float64, "episode_cost", qos.ALL_LATCHED)
-        self._reset: Any = node.create_client(Trigger, "reset")
+        self._reset: Any = node.create_client(Trigger, "safety_filter/reset")
         self._save: Any = node.create_client(Trigger, "save_model")
         self._saves = node.scenario.hardware or node.scenario.settings.learning.save_path is not None
         self._steps: list[tuple[Array, Array]] = []

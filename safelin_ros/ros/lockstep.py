@@ -24,6 +24,8 @@ class LockstepPace:
     The stack's own policy and estimator are waited for. Of any other controller, the newest command is used.
     """
 
+    error = ""
+
     def __init__(self, node: FilterNode) -> None:
         self.node, topics, peers = node, node.topics, node.options["peers"]
         self._has_policy, self._has_estimator = "policy" in peers, "dynamics_estimator" in peers

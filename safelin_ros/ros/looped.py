@@ -1,11 +1,10 @@
 """A node that runs its own loop, so that a message costs one wait and one take.
 
-rclpy's executor rebuilds a wait set of every entity, and makes a task, for each message. Here it serves only
-what is in no hurry: services, parameters and `/clock`.
+rclpy's executor serves only what is in no hurry: services, parameters and `/clock`.
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
@@ -13,11 +12,11 @@ from typing import Any
 
 from rclpy.callback_groups import CallbackGroup
 from rclpy.executors import SingleThreadedExecutor, TimeoutException
-from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
 from safelin_ros.ros import process
+from safelin_ros.ros.waiting import Inbox, WaitSet
 
 SERVICE_PERIOD = 0.05  # [s]
 
@@ -39,23 +38,6 @@ class _NotForExecutor(CallbackGroup):
         pass
 
 
-class Inbox:
-    """A subscription whose messages wait until they are asked for."""
-
-    def __init__(self, subscription: Any) -> None:
-        self.subscription, self.handle = subscription, subscription.handle
-        self._kind, self._raw = subscription.msg_type, subscription.raw
-
-    def take(self) -> Any:
-        """The oldest waiting message, or None."""
-        taken = self.handle.take_message(self._kind, self._raw)
-        return None if taken is None else taken[0]
-
-    def __iter__(self) -> Iterator[Any]:
-        while (message := self.take()) is not None:
-            yield message
-
-
 @dataclass
 class Chore:
     """Work that recurs on the steady clock. Its owner may move `due`."""
@@ -75,7 +57,7 @@ class LoopedNode(Node):
         self._own_group = _NotForExecutor()
         self._listeners: list[tuple[Inbox, Callable[[Any], None]]] = []
         self._chores: list[Chore] = []
-        self._wait_set = self._new_wait_set()
+        self._wait_set: WaitSet | None = None
         self._server = SingleThreadedExecutor()
         self._server.add_node(self)
         self.serving = self.every(SERVICE_PERIOD, self._serve, SERVICE_PERIOD)
@@ -95,7 +77,7 @@ class LoopedNode(Node):
         """Call `callback` as each message arrives. Earlier listeners are served first."""
         inbox = self.inbox(kind, topic, quality, raw)
         self._listeners.append((inbox, callback))
-        self._wait_set = self._new_wait_set()
+        self._wait_set = WaitSet(self.context, [each for each, _ in self._listeners])
         return inbox
 
     def every(self, period: float, work: Callable[[], None], patience: float = 0.0) -> Chore:
@@ -116,17 +98,13 @@ class LoopedNode(Node):
 
     def turn(self) -> None:
         """Wait for a message or a chore, and handle it. One chore at most, so messages never wait long."""
-        wait_set, chore = self._wait_set, min(self._chores, key=lambda each: each.due + each.patience)
-        wait_set.clear_entities()
-        for inbox, _ in self._listeners:
-            wait_set.add_subscription(inbox.handle)
+        chore = min(self._chores, key=lambda each: each.due + each.patience)
         timeout = max(chore.due + chore.patience - time.monotonic(), 0.0)
-        if self._listeners:
-            wait_set.wait(int(1e9 * timeout))
-        else:
+        if self._wait_set is None:
             time.sleep(timeout)
-        for index, (inbox, callback) in enumerate(self._listeners):
-            if wait_set.is_ready("subscription", index) and (message := inbox.take()) is not None:
+        for index in self._wait_set.wait(timeout) if self._wait_set else ():
+            inbox, callback = self._listeners[index]
+            if (message := inbox.take()) is not None:
                 callback(message)
         self._do_chore(time.monotonic())
 
@@ -138,10 +116,6 @@ class LoopedNode(Node):
             chore = min(due, key=lambda each: each.due + each.patience)
             chore.due = max(chore.due + chore.period, now + chore.period / 2)
             chore.work()
-
-    def _new_wait_set(self) -> Any:
-        context: Any = self.context.handle
-        return rclpy_implementation.WaitSet(max(len(self._listeners), 1), 0, 0, 0, 0, 0, context)
 
     def _serve(self) -> None:
         with suppress(TimeoutException):

@@ -7,6 +7,7 @@ import signal
 import socket
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -16,6 +17,7 @@ import rclpy
 from rclpy.signals import SignalHandlerOptions
 
 from safelin_ros.errors import InputError, SafelinError
+from safelin_ros.runs.launch_arguments import LAUNCHER_VARIABLE
 from safelin_ros.runs.stack_processes import LINE_VARIABLE
 
 _signals: list[int] = []
@@ -42,15 +44,6 @@ def tell_parent(**news: Any) -> None:
             line.send(json.dumps(news).encode() + b"\n", socket.MSG_DONTWAIT)
 
 
-def avoid_shared_memory() -> None:
-    """Use UDP. Fast DDS ignores this where discovery is held to localhost.
-
-    A process frozen in the middle of a publish keeps the lock on a shared-memory port. The robot and the
-    watchdog would then wait a second or more for it, just when the stop command is needed.
-    """
-    os.environ.setdefault("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4")
-
-
 def run_node(build: Callable[[], Any]) -> int:
     """Run the `LoopedNode` that `build` makes. Its `close` is called after a signal or an exception too."""
     # rclpy's own handlers shut the context down, after which no stop command could be published.
@@ -58,6 +51,8 @@ def run_node(build: Callable[[], Any]) -> int:
         signal.signal(number, lambda number, _: _signals.append(number))
     if (line := _line()) is not None:
         threading.Thread(target=_end_with_parent, args=[line], daemon=True).start()
+    elif launcher := os.environ.pop(LAUNCHER_VARIABLE, None):
+        threading.Thread(target=_end_with_launcher, args=[int(launcher)], daemon=True).start()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = build()
@@ -92,5 +87,19 @@ def _end_with_parent(line: socket.socket) -> None:
     """The parent never writes, so this returns only when the parent is gone, however it went."""
     with suppress(OSError):
         line.recv(1)
+    _end_as_orphan()
+
+
+def _end_with_launcher(launcher: int) -> None:
+    """On SIGTERM, `ros2 launch` leaves at once without ending its processes."""
+    parent = os.getppid()
+    with suppress(ProcessLookupError):
+        while os.getppid() == parent:
+            os.kill(launcher, 0)  # which only asks whether it is there; a debugger may stand between us
+            time.sleep(0.1)
+    _end_as_orphan()
+
+
+def _end_as_orphan() -> None:
     _orphaned.set()
     _signals.append(signal.SIGHUP)

@@ -10,6 +10,7 @@ from typing import Any
 
 from safelin_ros.errors import InputError, unknown_name
 from safelin_ros.learning.model_file import save_model
+from safelin_ros.runs.launch_arguments import OPTIONAL
 from safelin_ros.scenario import Scenario
 from safelin_ros.scenario.document import apply_overrides, locate, read_document
 from safelin_ros.scenario.schema import ScenarioSettings
@@ -17,12 +18,7 @@ from safelin_ros.settings import validate
 
 DESCRIPTION = "robot_description"
 DISTANT_RECORDER = "controller_recorder"
-OPTIONAL = {
-    "simulator": "plant_simulator",
-    "policy": "policy",
-    "estimator": "dynamics_estimator",
-    "watchdog": "watchdog",
-}
+RESTARTED = ("dynamics_estimator", "watchdog", "recorder")  # on a robot, which need not end for these
 # Zenoh ignores the discovery range, and a router may lead to a robot. So the nodes meet on loopback.
 ZENOH = {
     "ZENOH_ROUTER_CHECK_ATTEMPTS": "-1",
@@ -59,6 +55,8 @@ class Stack:
     episodes: int | None = None  # for the policy to learn over; 0 for the scenario's own number
     namespace: str = ""
     use_sim_time: bool = False
+    params_file: Path | None = None
+    restarted: tuple[str, ...] = ()  # the nodes that are started again if they die
 
     @classmethod
     def plan(
@@ -78,8 +76,11 @@ class Stack:
         lockstep = simulated and settings.simulator is not None and settings.simulator.lockstep
         if lockstep:
             nodes = [name for name in nodes if name != "watchdog"]  # the plant waits for a filter that hangs
-        for name in ("model", "out"):
+        for name in ("model", "out", "params_file"):
             details[name] = details.get(name) and Path(details[name]).expanduser().resolve()
+        if details["params_file"] and not details["params_file"].is_file():
+            raise InputError(f"params_file: there is no file {details['params_file']}")
+        details["restarted"] = () if simulated else RESTARTED
         if not re.fullmatch(r"/?([A-Za-z]\w*(/[A-Za-z]\w*)*)?", details.get("namespace", ""), re.ASCII):
             raise InputError(
                 f"namespace '{details['namespace']}': use letters, digits and _, with a letter first"
@@ -140,7 +141,7 @@ class Stack:
             "episodes": node == "policy" and self.episodes,
             "out": node == "recorder" and str(self.out),
         }
-        arguments = ["--ros-args"]
+        arguments = ["--ros-args", *(["--params-file", str(self.params_file)] if self.params_file else [])]
         for name, value in parameters.items():
             if value:  # ROS reads each value as YAML, of which JSON is the unambiguous part
                 arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]

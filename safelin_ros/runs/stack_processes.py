@@ -30,10 +30,12 @@ class Processes:
     def __init__(self) -> None:
         self.running: dict[str, subprocess.Popen[bytes]] = {}
         self.news: dict[str, dict[str, Any]] = {}  # the latest from each node
+        self._commands: dict[str, tuple[Sequence[str], Mapping[str, str]]] = {}
         self._unread: dict[str, bytes] = {}
         self._lines = selectors.DefaultSelector()
 
     def start(self, name: str, arguments: Sequence[str], environment: Mapping[str, str]) -> None:
+        self._commands[name] = arguments, environment
         ours, theirs = socket.socketpair()
         with theirs:
             self.running[name] = subprocess.Popen(
@@ -46,6 +48,9 @@ class Processes:
             )
         self.news[name], self._unread[name] = {}, b""
         self._lines.register(ours, selectors.EVENT_READ, name)
+
+    def restart(self, name: str) -> None:
+        self.start(name, *self._commands[name])
 
     def listen(self, seconds: float) -> None:
         """Take in news, waiting up to `seconds` for some."""

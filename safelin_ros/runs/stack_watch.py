@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from safelin_ros.messages.events import RUN_COMPLETE
+from safelin_ros.runs.launch_arguments import RESTART_DELAY
 from safelin_ros.runs.stack import Stack
 from safelin_ros.runs.stack_processes import Processes
 
@@ -27,6 +28,8 @@ class Watch:
         self._simulates = "plant_simulator" in stack.nodes
         self._lead = processes.news["safety_filter" if "safety_filter" in stack.nodes else "plant_simulator"]
         self._started, self._loaded, self._running = time.monotonic(), math.inf, math.inf
+        self._died: dict[str, float] = {}  # when, for those that wait to be restarted
+        self._death = ""  # the first, which spoils the verdict although the robot carries on
 
     def until_ended(self, interruption: Callable[[], str | None], show: Callable[[str], None]) -> Ending:
         """`interruption` names the signal that has come, if one has. `show` gets the status line."""
@@ -57,22 +60,31 @@ class Watch:
             ]
         return " | ".join([*parts, lead["text"]])
 
+    def _restart(self, name: str, now: float) -> None:
+        self._death = self._death or f"{self.processes.obituary(name)}, and was restarted"
+        if now - self._died.setdefault(name, now) >= RESTART_DELAY:
+            del self._died[name]
+            self.processes.restart(name)
+
     def _ending(self, now: float, interruption: str | None) -> Ending | None:
         news, duration, ended = self.processes.news, self.stack.duration, self.processes.ended()
         if ended:
             self.processes.listen(0.0)
         finished = [name for name in self.stack.nodes if news[name].get("finished")]
         for name, code in ended.items():
-            if name not in finished:
+            if name in self.stack.restarted and code != 2:
+                self._restart(name, now)
+            elif name not in finished:
                 return Ending(self.processes.obituary(name), True, bad_input=code == 2)
         if all("text" in each for each in news.values()):
             self._loaded = min(self._loaded, now)
         if self._lead.get("ticks") or self._lead.get("time"):
             self._running = min(self._running, now)
         if finished or (duration and not self._simulates and now - self._running >= duration):
-            return Ending(RUN_COMPLETE)
+            return Ending(self._death or RUN_COMPLETE, bool(self._death))
         if interruption:
-            return Ending(f"stopped by {interruption}", duration is not None or self._running == math.inf)
+            early = duration is not None or self._running == math.inf
+            return Ending(self._death or f"stopped by {interruption}", early or bool(self._death))
         if self._loaded == math.inf and self.stack.self_contained and now - self._started > START_TIME:
             return Ending(f"still {self.status()} after {START_TIME:g} s", True)
         if duration and self._running == math.inf and now - self._loaded > max(duration, LEAST_WAIT):

@@ -158,7 +158,7 @@ class Rig:
         if not self.plant.mobile:
             self.ros.says("waiting for resume")
             assert all(tick.status is Status.STOPPED for tick in self.ros.more(self.ticks, 10))
-            self.ros.wait(lambda: self.ros.call("resume").success)
+            self.ros.wait(lambda: self.ros.call("safety_filter/resume").success)
         self.moves()
 
     def kept_its_rate_limits(self):

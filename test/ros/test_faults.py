@@ -46,7 +46,7 @@ def test_stale_or_broken_states_stop_the_robot(ros, name):
     rig.stops()
     assert "no new state" in ros.says("stopped").message
     assert all(not any(command) for command in ros.more(rig.robot.commands, 5))  # on the timer alone
-    assert not ros.call("resume").success
+    assert not ros.call("safety_filter/resume").success
     rig.robot.sends_states = True
     rig.recovers()
 

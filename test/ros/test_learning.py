@@ -72,6 +72,8 @@ def test_without_a_reset_the_policy_waits_on_the_stop_command_and_a_refusal_ends
     ros.says("waiting for the service /reset")
     assert ros.more(nominals, 3) == [robot.plant.stop_command.tolist()] * 3
     assert np.any(nominals)
-    ros.node.create_service(Trigger, "reset", lambda *_: Trigger.Response(success=False, message="jammed"))
+    ros.node.create_service(
+        Trigger, "safety_filter/reset", lambda *_: Trigger.Response(success=False, message="jammed")
+    )
     assert ros.finish(policy) == 2
     assert "jammed" in policy.errors.read_text()

@@ -23,12 +23,12 @@ def set_parameter(ros, name, value):
 def test_stop_latches_and_mute_caps_the_speed_until_it_expires(ros):
     wall = "barriers.dock={type: bounds, state: x, max: 0.0}"
     rig = ros.rig("diff_drive", wall, "safety.mute_duration=1.0", nominal=[-0.05, 0.0])
-    assert ros.call("stop").success
+    assert ros.call("safety_filter/stop").success
     rig.stops()
     assert all(tick.status is Status.STOPPED for tick in ros.more(rig.ticks, 5))
-    assert ros.call("resume").success
+    assert ros.call("safety_filter/resume").success
     rig.moves()
-    assert ros.call("reset").success
+    assert ros.call("safety_filter/reset").success
     rig.moves()
 
     rig.robot.nominal = [0.8, 0.0]

@@ -99,7 +99,7 @@ def test_no_node_outlives_up(ros, number):
     up = ros.up("pendulum", "--without", "estimator,watchdog", *PATIENT, TMPDIR=str(ros.folder))
     ros.wait(lambda: ticks and ticks[-1].state[0] > 0.7)
     if number == signal.SIGINT:
-        assert ros.call("reset").success
+        assert ros.call("safety_filter/reset").success
         ros.wait(lambda: any(tick.state[0] < 0.1 for tick in ticks[-20:]))
         ros.more(ticks, 60)
     nodes = nodes_of(up)

@@ -21,8 +21,8 @@ from safelin_ros.recording.outline import Outline
 from safelin_ros.recording.writer import BagWriter
 from safelin_ros.ros import qos
 from safelin_ros.ros.base import ERROR, OK, Health, ScenarioNode
-from safelin_ros.ros.looped import Inbox
 from safelin_ros.ros.process import orphaned, run_node, tell_parent
+from safelin_ros.ros.waiting import Inbox
 from safelin_ros.ros.wiring import UNNAMED
 
 TAKE_PERIOD, FLUSH_PERIOD = 0.05, 1.0  # [s]
@@ -142,9 +142,9 @@ class RecorderNode(ScenarioNode):
 def _drain(inbox: Inbox) -> Iterator[tuple[int, bytes]]:
     """Each waiting message, with when it arrived [ns]. One that overtook a lost one keeps its place."""
     arrival = 0
-    while (taken := inbox.handle.take_message(inbox.subscription.msg_type, True)) is not None:
-        arrival = max(arrival, taken[1]["received_timestamp"] or time.time_ns())
-        yield arrival, taken[0]
+    for received, data in inbox.with_arrivals():
+        arrival = max(arrival, received or time.time_ns())
+        yield arrival, data
 
 
 def main() -> int:

@@ -12,7 +12,7 @@ from safelin_ros.ros import qos, wiring
 from safelin_ros.ros.filter_node import FilterNode
 from safelin_ros.ros.heartbeat import Heartbeat
 from safelin_ros.ros.lockstep import LockstepPace
-from safelin_ros.ros.process import avoid_shared_memory, run_node
+from safelin_ros.ros.process import run_node
 
 READINESS_PERIOD = 0.1  # [s]
 
@@ -44,6 +44,10 @@ class RealTimePace:
         self._joint_order = wiring.JointOrder(node) if several and node.commander.publisher else None
         self._check_readiness()
         node.every(READINESS_PERIOD, self._check_readiness, node.patience)
+
+    @property
+    def error(self) -> str:
+        return self._heartbeat.disagreement
 
     @property
     def warning(self) -> str:
@@ -101,8 +105,8 @@ class RealTimePace:
         self.node.link.adopt_drawn_model()
 
     def _check_readiness(self) -> None:
-        unheard = "waiting for the watchdog" if self._heartbeat.is_awaited() else None
-        self.node.core.watch.blocked = (self._joint_order and self._joint_order.check()) or unheard
+        unguarded = self._heartbeat.unguarded()
+        self.node.core.watch.blocked = (self._joint_order and self._joint_order.check()) or unguarded
 
 
 def build() -> FilterNode:
@@ -111,7 +115,6 @@ def build() -> FilterNode:
 
 
 def main() -> int:
-    avoid_shared_memory()
     return run_node(build)
 
 

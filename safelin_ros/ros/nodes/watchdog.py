@@ -1,12 +1,13 @@
 """Stops the robot when the filter's heartbeat ends, because it was killed or hangs."""
 
+import json
 import math
 import sys
 import time
 from contextlib import suppress
 
 import numpy as np
-from std_msgs.msg import Bool, Float64MultiArray
+from std_msgs.msg import Float64MultiArray, String
 
 from safelin_ros.errors import InputError
 from safelin_ros.estimation.belief import Belief
@@ -18,9 +19,9 @@ from safelin_ros.messages.heartbeat import read_beat
 from safelin_ros.ros import qos
 from safelin_ros.ros.base import ERROR, OK, Health, ScenarioNode
 from safelin_ros.ros.commander import Commander
-from safelin_ros.ros.process import avoid_shared_memory, run_node
+from safelin_ros.ros.process import run_node
 
-LOOK_PERIOD = 0.02  # [s]
+LOOK_PERIOD, ANSWER_PERIOD = 0.02, 0.1  # [s]
 
 
 class Watchdog(ScenarioNode):
@@ -28,6 +29,8 @@ class Watchdog(ScenarioNode):
 
     For a plant that takes a force it also carries the belief, from which the watchdog coasts for a while.
     """
+
+    COMMANDS = True
 
     def __init__(self) -> None:
         super().__init__("watchdog")
@@ -37,7 +40,9 @@ class Watchdog(ScenarioNode):
         self._commander = Commander(self)
         self._beats = self.inbox(Float64MultiArray, "heartbeat", qos.NEWEST)
         self._heard = math.inf  # until the filter has commanded something, there is nothing to stop
-        self._answer_out, self._answer = self.outlet(Bool, "watching", qos.NEWEST)
+        self._answer_out, self._answer = self.outlet(String, "watching", qos.NEWEST)
+        self._met = False  # it has heard the filter, if only before its first command
+        self.every(ANSWER_PERIOD, self._say_so)
         self._tripped = False
         self._belief: Belief | None = None
         self._coast: Coast | None = None
@@ -64,9 +69,13 @@ class Watchdog(ScenarioNode):
             if (beat := read_beat(self.plant, message.data)) is not None:
                 self._heard, self._coast = time.monotonic(), None
                 self._commander.last, self._commander.clock.skew, self._belief = beat
-            self._answer.data = beat is not None
-            self._answer_out.publish(self._answer)
+            self._met = True
         return time.monotonic() - self._heard > self._timeout
+
+    def _say_so(self) -> None:
+        answer = {"heard": self._met, "armed": self._heard < math.inf, "setup": self._commander.setup}
+        self._answer.data = json.dumps(answer)
+        self._answer_out.publish(self._answer)
 
     def _look(self) -> None:
         was_tripped, self._tripped = self._tripped, self._silent()
@@ -108,7 +117,6 @@ class Watchdog(ScenarioNode):
 
 
 def main() -> int:
-    avoid_shared_memory()
     return run_node(Watchdog)
 
 
