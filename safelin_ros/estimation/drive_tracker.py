@@ -45,6 +45,7 @@ class DriveTracker(Tracker):
         self._commanded = np.full(len(self._scale), -math.inf)  # when each axis was last told to move
         self._guessed = np.zeros(len(self._scale), bool)  # the speeds that rest on one reading alone
         self._owed = np.zeros(len(self._scale))  # the last step's surprise, which a late stamp will undo
+        self._dead = np.zeros(len(self._scale), bool)
         self.pairs = True  # it makes transitions for the ellipsoid too
         self._told = self._wary_until = 0.0
         self._choose()
@@ -64,9 +65,9 @@ class DriveTracker(Tracker):
 
     @property
     def trouble(self) -> str | None:
-        if not self._unanswered.dead.any():
+        if not self._dead.any():
             return super().trouble
-        names = ", ".join(np.array(self.plant.commands)[self._unanswered.dead])
+        names = ", ".join(np.array(self.plant.commands)[self._dead])
         return (
             f"the readings do not answer the commands to {names}: the robot is held, or the sensor is frozen"
         )
@@ -157,6 +158,7 @@ class DriveTracker(Tracker):
 
     def trust(self) -> None:
         super().trust()
+        self._dead[:] = False
         self._unanswered.clear()
 
     def configure(self, delta: float, decay_rate: float) -> None:
@@ -176,6 +178,7 @@ class DriveTracker(Tracker):
             self._moved = self._candidates.advance(self.log.sent, self.time, seconds)
             travel = self.plant.travel_between(self.reading, reading)[self._driven] / self._scale
             self._unanswered.update(self._moved, self.test.kept, travel, reading, seconds)
+            self._dead = self._unanswered.dead | (self._dead & self.test.stalls)  # a twitch is no recovery
         elif (reading != self.reading).any():
             self._unanswered.clear()
         self.time += seconds
@@ -205,7 +208,7 @@ class DriveTracker(Tracker):
         # A base that drives on while it ignores a slight turn has only a deadband.
         held = test.held.any() and not (self.plant.mobile and np.abs(test.speed).max() > ACTIVE)
         was_held, self.ignored = self.ignored >= HELD_TIME, self.ignored + seconds if held else 0.0
-        if self.ignored >= HELD_TIME and not was_held and self._unanswered.dead.sum() == 0:
+        if self.ignored >= HELD_TIME and not was_held:
             self.notify("ignored", IGNORED_TEXT)
         self._choose()
 
@@ -232,7 +235,7 @@ class DriveTracker(Tracker):
 
     def _transition(self, before: Array, gap: float) -> Transition | None:
         """For the ellipsoid, on which the planner and `predict` rest."""
-        if not is_regular(gap, self.period) or self.test.held.any():
+        if not is_regular(gap, self.period) or self.test.held.any() or self._unanswered.silent.any():
             return None
         fitted = self.model.ball.delay  # the one under which the ellipsoid was fitted
         delay = self._delay if fitted is None or self.model.ball.initial is None else fitted

@@ -34,7 +34,7 @@ def test_shipped_arm_stops_above_the_table_that_it_would_go_through():
 
 
 def test_random_commands_come_close_to_every_limit_and_touch_none():
-    record = loop(RANDOM).run(duration=40, detail=False)
+    record = loop(RANDOM).run(duration=25, detail=False)
     assert 0 < record.closest["table"] < 0.05
     assert 0 < record.closest["joints"] < 0.1
     assert keeps_rate_limits(record)

@@ -3,6 +3,7 @@ import pytest
 
 from safelin_ros.estimation.cadence import Cadence
 from safelin_ros.filter.decision import Status
+from safelin_ros.runs.loop import Loop
 from safelin_ros.scenario import Scenario
 
 NO_TABLE = "barriers={joints: {type: joint_limits}}"  # so that Pinocchio is not needed
@@ -55,3 +56,8 @@ def test_one_long_gap_is_not_the_usual_one():
     cadence = Cadence(0.02)
     cadence.tick(1.0), cadence.tick(9.0)
     assert cadence.usual_gap == 1
+
+
+def test_a_base_is_stopped_within_a_tick_of_its_scan_timeout():
+    record = Loop(Scenario.load("diff_drive", ["simulator.world.lidar.outages=[[1.01, 9]]"])).run(duration=2)
+    assert record.times[record.commands[:, 0] > 0].max() == pytest.approx(1.5, abs=0.051)

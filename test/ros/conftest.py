@@ -58,10 +58,11 @@ class Robot:
         self.scenario, self.plant, self.simulator = scenario, scenario.plant, scenario.simulator(seed)
         self.nominal, self.edit = None, lambda message: None
         self.sends_states = self.sends_scans = self.obeys = True
-        self.patient = False  # if set, it takes no step until its last state has been answered
+        self.ready = lambda: True  # it takes no step until this holds
         self.commands, self.command_times, self.states, self.closest = [], [], [], np.inf
         self.last_state_time = self.last_scan_time = None
-        settings, self._origin, self._command = scenario.settings.ros, 1000.0, None
+        settings, self.origin, self._command = scenario.settings.ros, 1000.0, None
+        self._stepped, self.last_stamp = time.monotonic(), None
         self._states = state_format(self.plant)
         self._nominals = command_format(self.plant, settings.nominal_command_type)
         self._commands = command_format(self.plant, settings.command_type)
@@ -76,6 +77,10 @@ class Robot:
         return self.simulator.state
 
     @property
+    def stamp(self):
+        return self.origin + self.simulator.time
+
+    @property
     def stopped(self):
         """Whether the last command was the stop command."""
         return bool(self.commands) and self.commands[-1] == self.plant.stop_command.tolist()
@@ -86,11 +91,14 @@ class Robot:
         self._command = np.array(self.commands[-1])
 
     def _step(self):
-        simulator = self.simulator
-        if self.patient and self._command is None:
+        simulator, before, self._stepped = self.simulator, self._stepped, time.monotonic()
+        if not self.ready():
+            self.origin += (self._stepped - before) * (self._stepped - self.last_state_time > 0.3)
             return
+        if self._stepped - before > 0.3:  # on a loaded machine; its states would seem to arrive late
+            self.origin += self.plant.dt * round((self._stepped - before) / self.plant.dt)
         if not self.commands:
-            self._origin += self.plant.dt
+            self.origin += self.plant.dt
         else:
             command, self._command = self._command if self.obeys else self.plant.stop_command, None
             simulator.step(command)
@@ -102,15 +110,15 @@ class Robot:
             self._nominal_out.publish(message)
         if self.sends_states and (state := simulator.measure()) is not None:
             message = self._state_out.msg_type()
-            write_time(message.header.stamp, self._origin + simulator.time)
+            write_time(message.header.stamp, self.stamp)
             self._states.write(message, state)
             edited = self.edit(message)
             for each in [message] if edited is None else edited:
                 self._state_out.publish(each)
-            self.last_state_time = time.monotonic()
+            self.last_state_time, self.last_stamp = time.monotonic(), self.stamp
         if self.sends_scans and (sweep := simulator.scan()) is not None:
             message = self._scan_out.msg_type()
-            write_scan(message, self.edit_scan(sweep._replace(stamp=self._origin + sweep.stamp)))
+            write_scan(message, self.edit_scan(sweep._replace(stamp=self.origin + sweep.stamp)))
             self._scan_out.publish(message)
             self.last_scan_time = time.monotonic()
 

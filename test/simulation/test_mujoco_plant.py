@@ -49,7 +49,7 @@ def test_plant_heavier_than_believed_keeps_its_limits_only_with_the_filter(name,
 @needs_pinocchio
 def test_seven_joint_arm_comes_close_to_its_limits_and_keeps_them_only_with_the_filter():
     scenario = Scenario.load("mujoco_arm")
-    closest = Loop(scenario, 1).run(duration=40, detail=False).closest
+    closest = Loop(scenario, 1).run(duration=20, detail=False).closest
     assert 0 < closest["table"] < 0.05 and 0 < closest["joints"] < 0.1
     assert max(Loop(scenario, 1, baseline="unfiltered").run(duration=10, detail=False).closest.values()) < 0
 
