@@ -8,11 +8,14 @@ filter (with its estimator and watchdog) and against the echo, in alternating bl
 
 import argparse
 import os
+import random
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,15 +35,22 @@ from safelin_ros.runs.stack_processes import Processes
 
 RATES = (100, 500)  # [Hz]
 ECHO = """
+import sys
+
 import rclpy
-from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
+from safelin_ros.ros import qos
+from safelin_ros.ros.looped import LoopedNode
+
 rclpy.init()
-node = rclpy.create_node("echo")
+node = LoopedNode("echo") if sys.argv[1] == "looped" else rclpy.create_node("echo")
 publisher, answer = node.create_publisher(Float64MultiArray, "command", 10), Float64MultiArray(data=[0.0])
-node.create_subscription(JointState, "state", lambda _: publisher.publish(answer), qos_profile_sensor_data)
+if sys.argv[1] == "looped":
+    node.listen(JointState, "state", qos.SHALLOW, lambda _: publisher.publish(answer))
+    node.run()
+node.create_subscription(JointState, "state", lambda _: publisher.publish(answer), qos.SHALLOW)
 rclpy.spin(node)
 """
 
@@ -68,6 +78,15 @@ class Plant(LoopedNode):
             latencies.append(self._exchange())
         return latencies[round(1 / self.dt) :]
 
+    def silence_after(self, freeze: Callable[[], None]) -> float:
+        """From `freeze`, which comes at a random moment in a tick, to the watchdog's first command [s]."""
+        threading.Timer(random.uniform(0.0, 1e-3), freeze).start()
+        self._exchange()
+        frozen = time.monotonic()
+        while not (self._answer and self._answer[0] > frozen + 0.1) and time.monotonic() < frozen + 5:
+            self._exchange()
+        return time.monotonic() - frozen
+
     def _exchange(self) -> float:
         message, self._answer = JointState(), None
         write_time(message.header.stamp, 1 + self.simulator.time)
@@ -85,12 +104,12 @@ class Plant(LoopedNode):
 
 
 @contextmanager
-def echo() -> Iterator[None]:
-    process = subprocess.Popen([sys.executable, "-c", ECHO], stderr=subprocess.DEVNULL)
+def echo(kind: str) -> Iterator[None]:
+    process = subprocess.Popen([sys.executable, "-c", ECHO, kind], stderr=subprocess.DEVNULL)
     try:
         yield
     finally:
-        process.terminate()
+        process.kill()
         process.wait()
 
 
@@ -116,18 +135,42 @@ def listen(processes: Processes, seconds: float) -> None:
 def latency_row(stack: Stack, rate: int, seconds: float, blocks: int) -> list[str]:
     controller = Stack(stack.scenario, stack.overrides, (), model=stack.model)
     nodes = ("safety_filter", "dynamics_estimator", "watchdog")
-    samples: dict[str, list[float]] = {"echo": [], "filter": []}
+    samples: dict[str, list[float]] = {"echo": [], "filter": [], "looped": []}
     for _ in range(blocks):
-        for name, peer in (("echo", echo()), ("filter", started(controller, nodes))):
+        for name, peer in (
+            ("echo", echo("")),
+            ("filter", started(controller, nodes)),
+            ("looped", echo("looped")),
+        ):
             with peer:
                 plant = Plant(stack)
                 samples[name] += plant.measure(seconds)
                 plant.destroy_node()
     cells = []
     for percentile in (50, 99):
-        theirs, ours = (1e6 * np.percentile(each, percentile) for each in samples.values())
+        theirs, ours, _ = (1e6 * np.percentile(each, percentile) for each in samples.values())
         cells += [f"{theirs:.0f}", f"{ours:.0f}", f"{ours / theirs:.2f}"]
-    return [f"{rate} Hz", *cells]
+    return [f"{rate} Hz", *cells, f"{1e6 * np.median(samples['looped']):.0f}"]
+
+
+def freeze_row(stack: Stack, freezes: int) -> list[str]:
+    controller = Stack(stack.scenario, stack.overrides, (), model=stack.model)
+    with started(controller, ("safety_filter", "watchdog")) as processes:
+        plant, process, waits = Plant(stack), processes.running["safety_filter"], []
+        plant.measure(0.0)
+        for _ in range(freezes):
+            plant.simulator.reset()
+            for _ in range(100):
+                plant._exchange()
+            waits.append(plant.silence_after(lambda: process.send_signal(signal.SIGSTOP)))
+            process.send_signal(signal.SIGCONT)
+        plant.destroy_node()
+    return [
+        str(freezes),
+        f"{np.median(waits):.2f}",
+        f"{max(waits):.2f}",
+        str(sum(wait > 0.5 for wait in waits)),
+    ]
 
 
 def rate_row(stack: Stack, rate: int, seconds: float) -> list[str]:
@@ -153,6 +196,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=float, default=3.0, help="length of a block")
     parser.add_argument("--blocks", type=int, default=8)
+    parser.add_argument("--freezes", type=int, default=200)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         stacks = {}
@@ -164,8 +208,21 @@ def main() -> None:
         rclpy.init(args=[])
         print_table(
             "State to command over DDS [us]",
-            ["Rate", "Echo median", "Filter median", "Ratio", "Echo p99", "Filter p99", "Ratio"],
+            [
+                "Rate",
+                "Echo median",
+                "Filter median",
+                "Ratio",
+                "Echo p99",
+                "Filter p99",
+                "Ratio",
+                "Echo on our loop",
+            ],
             (latency_row(stack, rate, arguments.seconds, arguments.blocks) for rate, stack in stacks.items()),
+        )
+        header = ["Freezes", "Median [s]", "Longest [s]", "Over 0.5 s"]
+        print_table(
+            "From a frozen filter to the watchdog's command", header, [freeze_row(stack, arguments.freezes)]
         )
         rclpy.shutdown()
         print_table(
