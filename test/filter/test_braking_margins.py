@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 
 from safelin_ros.estimation.command_log import Sent
+from safelin_ros.estimation.drive_test import DriveTest
+from safelin_ros.estimation.unanswered import Ghost
 from safelin_ros.filter.certificate import Situation
+from safelin_ros.filter.tubes import Boxes
+from safelin_ros.learning.bank import Bank, family_of
 from safelin_ros.scenario import Scenario
 
 LIMITS = "plant.command_limits={linear: [-1, 1], angular: [-1, 1]}"
@@ -72,6 +76,10 @@ def test_the_ramp_of_the_rate_limits_counts_as_braking_and_takes_one_step_a_tick
 def test_a_turn_has_the_same_margins():
     found = base_travel(HEADING, command=(0.0, 1.0), wander=[0.0, 0.02], slip=[0.0, 0.01])
     assert found == pytest.approx(0.55 + 3.5 * 0.03, abs=2e-3)
+    other_way = HEADING.replace("max: 9", "min: -9")
+    assert base_travel(other_way, command=(0.0, -1.0), wander=[0.0, 0.02], slip=[0.0, 0.01]) == pytest.approx(
+        found
+    )
 
 
 def test_a_turn_that_has_stalled_or_shares_the_wheels_top_speed_is_not_counted_on():
@@ -119,3 +127,41 @@ def test_a_base_that_is_pushed_faster_than_any_drive_loses_the_promise_and_is_sl
         decision = core.on_state(0.05 * step, 0.05 * step, [0.03 * max(step - 10, 0), 0, 0, 0, 0])
         core.learn()
     assert not decision.promised and 0 < decision.command[0] <= 0.3
+
+
+def test_when_no_drive_can_stop_a_command_that_only_the_slowest_would_not_notice_fails():
+    scenario = Scenario.load("diff_drive", [LIMITS, "barriers={wall: {type: bounds, state: x, max: 0.5}}"])
+    core = scenario.core(scenario.ball(), timeouts=False)
+    core.sent(0.0, [1.0, 0.0])
+    core.read(9.0, 9.0, np.array([0, 0, 0, 1.0, 0]), follows=False)
+    core.tracker.trust()
+    core.on_nominal(9.0, [0.7, 0.0])
+    decision = core.decide(9.0)
+    assert decision.status == "infeasible" and decision.command[0] < 0.05
+
+
+def test_a_reading_that_may_be_frozen_is_judged_where_the_commands_led_with_that_doubt():
+    certificate, situation = cruising("diff_drive", LIMITS, AHEAD, command=(0.0, 0.0), lag=0.2)
+    belief = situation.belief._replace(ghost=Ghost(np.array([2.0, 0, 0, 0, 0]), np.array([0.3, 0.0])))
+    found = certificate.clearance(situation._replace(belief=belief), np.zeros((1, 2)), far=99.0)
+    assert found.item() == pytest.approx(9 - 2 - 0.3)
+
+
+def test_a_joint_that_has_slipped_in_motion_may_be_shaken_as_far_at_rest():
+    plant = Scenario.load("arm", [JOINTS]).plant
+    test = DriveTest(family_of(plant), Bank.blank(plant), 0.01)
+    for step in range(300):
+        expected = 0.005 * (step < 100)
+        test.update(
+            np.full(test.kept.shape, expected), np.full(3, 1.02 * expected), 0.01, np.full(3, step < 100)
+        )
+    assert test.spread[0].min() > 1e-3
+
+
+def test_the_width_of_an_arms_tube_comes_off_its_gap_to_the_table():
+    pytest.importorskip("pinocchio")
+    table, state = Scenario.load("arm").barriers()[1], np.array([0, np.pi / 2, 0, 0, 0, 0])
+    gaps = [
+        Boxes(state, np.zeros((4, 1, 2, 3)), np.array([0, w, 0])).clearance(table, 9.0)[0] for w in (0, 0.01)
+    ]
+    assert gaps[0] - gaps[1] == pytest.approx([0.004, 0.0075])

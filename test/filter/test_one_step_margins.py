@@ -96,3 +96,10 @@ def test_the_tracked_noise_has_headroom_and_lasting_errors_count_as_they_add_up(
         tracker.update(np.array([(-1.0) ** step, 1.0]))
     assert tracker.noise == pytest.approx([1.2, 1.2])
     assert tracker.persistent_noise == pytest.approx([1.2, 1.2 / ETA / summed(ETA)], rel=1e-3)
+
+
+def test_a_state_that_is_outside_now_is_not_promised_although_the_next_is_inside():
+    condition, start = condition_at([1.001, -3.0], 0)
+    condition.slack(condition.model.points(start[None], np.zeros((1, 1))))
+    assert not condition.ends_inside(start)
+    assert condition.ends_inside(np.array([0.999, -3.0]))

@@ -89,3 +89,18 @@ def test_a_gradient_that_is_not_the_slope_is_refused():
 
     with pytest.raises(InputError, match="not the slope"):
         Wrong(PLANT, {})
+
+
+@pytest.mark.parametrize(("kind", "taken"), [(DistanceRows, 0.05), (CurvedRows, 0.03)])
+def test_errors_come_off_the_next_clearance(kind, taken):
+    rows = kind(Circles(PLANT, {"circles": [[2, 0, 0.5]]}), 0.7)
+    rows.at(np.zeros(4), 0.05, np.zeros(4), np.zeros(4))
+    found = rows.clearance(np.array([[0.1, 0, 0, 0]]), np.array([[0.03, 0.04, 9, 9]]))
+    assert found.item() == pytest.approx(1.4 - taken)
+
+
+def test_a_base_that_turns_beside_a_wall_allows_for_its_sway():
+    plant = Scenario.load("diff_drive").plant
+    rows = CurvedRows(Bounds(plant, {"state": "y", "max": 1}), 0.7)
+    rows.at(np.array([0, 0, 0, 0.5, 1.0]), 1.0, np.zeros(5), np.zeros(5))
+    assert rows.allowed.item() == pytest.approx(1 - 0.5 * 1.0 * 0.7**2 / 2)
