@@ -81,8 +81,7 @@ class Plant(LoopedNode):
     def silence_after(self, freeze: Callable[[], None]) -> float:
         """From `freeze`, which comes at a random moment in a tick, to the watchdog's first command [s]."""
         threading.Timer(random.uniform(0.0, 1e-3), freeze).start()
-        self._exchange()
-        frozen = time.monotonic()
+        frozen, self._answer = time.monotonic(), None
         while not (self._answer and self._answer[0] > frozen + 0.1) and time.monotonic() < frozen + 5:
             self._exchange()
         return time.monotonic() - frozen
@@ -157,7 +156,8 @@ def freeze_row(stack: Stack, freezes: int) -> list[str]:
     controller = Stack(stack.scenario, stack.overrides, (), model=stack.model)
     with started(controller, ("safety_filter", "watchdog")) as processes:
         plant, process, waits = Plant(stack), processes.running["safety_filter"], []
-        plant.measure(0.0)
+        plant.run_until(lambda: plant.count_publishers("command") == 2)
+        plant.measure(2.0)
         for _ in range(freezes):
             plant.simulator.reset()
             for _ in range(100):

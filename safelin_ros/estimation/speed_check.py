@@ -22,11 +22,15 @@ class SpeedCheck:
         self._plant, self._drives = plant, drives
         self._named = plant.travel_between(*plant.sample(np.random.default_rng(0), 2)[0]) != 0
         self._shown, self._read, self._count = np.zeros((3, len(plant.states)))
-        self.wrong = np.zeros(len(plant.states), bool)
+        self.restart()
+
+    def restart(self) -> None:
+        self._wrong = np.zeros(len(self._plant.states), bool)
+        self.names = ""  # of the speeds that are wrong
 
     def mend(self, before: Array, reading: Array, seconds: float) -> Array:
         """`reading`, with each wrong speed worked out from the positions."""
-        if not (self._drives or self.wrong.any() or not reading.all()):
+        if not (self._drives or self.names or not reading.all()):
             self._count[:] = 0
             return reading
         shown = self._plant.travel_between(before, reading) / seconds
@@ -40,5 +44,7 @@ class SpeedCheck:
             self._count = differs * (self._count + seconds / PATIENCE)
         else:
             self._count = ((reading == 0) & (np.abs(shown) > least / 2)) * (self._count + 1 / ZEROS)
-        self.wrong = self.wrong | (self._count > 0.99)
-        return np.where(self.wrong, shown, reading)
+        if self._count.max() > 0.99:
+            self._wrong |= self._count > 0.99
+            self.names = ", ".join(np.array(self._plant.states)[self._wrong])
+        return np.where(self._wrong, shown, reading)

@@ -68,9 +68,8 @@ class Tracker:
     @property
     def trouble(self) -> str | None:
         """A fault of the sensor that it works around."""
-        if not self._speeds.wrong.any():
+        if not (names := self._speeds.names):
             return None
-        names = ", ".join(np.array(self.plant.states)[self._speeds.wrong])
         return f"the reading of {names} contradicts the change of position: going by the position"
 
     @property
@@ -102,7 +101,7 @@ class Tracker:
 
     def trust(self) -> None:
         """The user vouches for the readings: drop what is held against them."""
-        self._speeds.wrong[:] = False
+        self._speeds.restart()
 
     def configure(self, delta: float, decay_rate: float) -> None:
         """`delta` is the chance that the ball misses the truth. Errors add up over `1 / decay_rate`."""

@@ -35,6 +35,7 @@ class LearnedModel:
         self._readout = np.zeros((features.group_count, features.size, n + len(owner)))
         self._basis = self._raw_basis() if features.linear else None
         self._folded: Array | None = None
+        self._usual = (USUAL_ERROR * dynamics.authority) ** 2
         self._drawn: Array | None = None
         self.set_ball(ball)
 
@@ -92,18 +93,23 @@ class LearnedModel:
 
         The ball's centre is hardly regularised, so far from a few noisy samples it may be anything.
         """
-        (change, novelty), plant = self.evaluate(points), self.dynamics.plant
-        state, command = points[..., : self._n], points[..., self._n : -1]
-        nominal = plant.difference(plant.step(state, command), state)
-        usual = (USUAL_ERROR * self.dynamics.authority) ** 2
-        return nominal + (change - nominal) * usual / (usual + noise**2 * novelty), novelty
+        if self._basis is None or self._folded is None:
+            nominal, features = self._raw(points)
+            outputs = self._read(nominal, features)
+        else:
+            nominal, outputs = points.dot(self._basis[0]), points.dot(self._folded)
+        novelty = (outputs * outputs).dot(self._by_state)
+        return nominal + (outputs[..., : self._n] - nominal) / (
+            1 + noise * noise * novelty / self._usual
+        ), novelty
 
     def drift(self, state: Array, command: Array, noise: Array) -> Array:
         """How much faster each position moves than the plant's `rate` says, as in a current, `(n,)`."""
         dynamics, plant = self.dynamics, self.dynamics.plant
         change = self.likeliest(np.concatenate([state, command, _ONE]), noise)[0]
-        before, after = plant.rate(state), plant.rate(state + change)
-        return (change / plant.dt - before - dynamics.lead * (after - before)) * dynamics.positions
+        before = plant.rate(state)
+        gained = plant.rate(state + change) - before
+        return (change / plant.dt - before - dynamics.lead * gained) * dynamics.positions
 
     def predict(self, state: Array, command: Array, noise: Array, confidence: float) -> tuple[Array, Array]:
         """The mean next state, and the half width around it that holds with `confidence`, per state."""
