@@ -35,18 +35,19 @@ class Freeze:
                 FIRST_RETRY,
             )
             return False
-        if is_frozen(self._plant, reading, reading):
-            return True
         if self._drives:
-            return False
+            return bool(is_frozen(self._plant, reading, reading))
+        dynamics, rate = self._model.dynamics, self._plant.rate(reading)
+        change = self._model.evaluate(self._model.points(reading, np.array(command)))[0]
+        moves = (change * rate > self._plant.dt * rate * rate / 2).any()  # it may be stemming a current
+        if moves and is_frozen(self._plant, reading, reading):
+            return True
         if self._suspicious >= REPEATS:
             if now < self._retry_at:
                 return True
             self._suspicious, self._differed, self._wait = 0, 0, 2 * self._wait  # it may only have been held
-        dynamics = self._model.dynamics
-        change = self._model.evaluate(self._model.points(reading, np.array(command)))[0]
         pushed = (np.abs(change) > STRONG * dynamics.authority)[dynamics.driven].any()
-        if pushed or (self._differed >= LIVELY and self._plant.rate(reading).any()):
+        if pushed or (self._differed >= LIVELY and moves):
             self._suspicious, self._retry_at = self._suspicious + 1, now + self._wait
         else:
             self._suspicious = self._differed = 0

@@ -74,3 +74,11 @@ def test_two_one_sided_bounds_act_as_one_two_sided():
     both = states("min: -2, max: 2")
     assert both[:, 0].max() > 0.8
     np.testing.assert_allclose(states("min: -2", "max: 2"), both, atol=1e-3)
+
+
+def test_a_plant_that_stems_a_current_exactly_is_not_taken_for_a_frozen_one():
+    layer, state = SafetyLayer(slider({"current": 0.5}, {})), [0.0, -0.5]
+    for _ in range(30):
+        decision = layer.step(state, [0.0])
+        layer.observe(state, decision.command, state)
+    assert decision.status == "passed"
