@@ -69,7 +69,7 @@ def test_without_a_reset_the_policy_waits_on_the_stop_command_and_a_refusal_ends
     robot = ros.robot("swing_up")
     nominals = ros.record("std_msgs/msg/Float64MultiArray", "nominal_command", lambda m: list(m.data))
     policy = ros.start("policy", "swing_up", "policy.episode_duration=0.2", episodes=2)
-    ros.says("waiting for the service /reset")
+    ros.says("waiting for the service /safety_filter/reset")
     assert ros.more(nominals, 3) == [robot.plant.stop_command.tolist()] * 3
     assert np.any(nominals)
     ros.node.create_service(

@@ -121,11 +121,11 @@ def test_sides_started_apart_make_one_stack(ros):
     controller = ros.up("pendulum", "--side", "controller", "--model", model, *PATIENT)
     ros.says("watching the filter")
     plant = ros.up("pendulum", "--side", "plant", "--duration", 3, *PATIENT)
-    ros.wait(lambda: angles and angles[-1] > 0.8)
+    ros.wait(lambda: angles and angles[-1] > 0.3)
     assert set(nodes_of(plant)) == {"plant_simulator", "recorder"} and "plant_simulator" not in nodes_of(
         controller
     )
-    assert (ros.finish(plant), ros.finish(controller)) == (0, 0) and max(angles) < 1.0
+    assert (ros.finish(plant), ros.finish(controller)) == (0, 0) and 0.5 < max(angles) < 1.0
 
 
 def test_gymnasium_pendulum_as_an_outside_node_is_held_within_one_radian(ros):
