@@ -59,7 +59,6 @@ class FilterNode(ScenarioNode):
         self.markers = Markers(self, self.core)
         self.offset = time.time() - time.monotonic()  # from the core's clock to the states'
         self.pace: Any = None
-        self._longest_tick = settings.ros.watchdog_timeout
         self._handover, self._idle_since = min(HANDOVER, self.plant.dt / 10), -math.inf
         self._unstamped, self._told = False, set[str]()
         self._keeps_time = self.nominals.stamped or self.commander.format.stamped
@@ -113,7 +112,7 @@ class FilterNode(ScenarioNode):
         if decision is None:
             return None
         seconds = time.perf_counter() - started
-        if not self._send(now, decision):
+        if not self._send(decision):
             return None
         # A receiver on this machine is often woken on our core, where it would wait for all that follows.
         if started - self._idle_since > self._handover:
@@ -139,7 +138,7 @@ class FilterNode(ScenarioNode):
 
     def on_timer(self, now: float) -> Decision | None:
         decision = self.core.on_timer(now)
-        if decision is not None and self._send(now, decision):
+        if decision is not None and self._send(decision):
             self._report(now + self.offset, math.nan)
         return decision
 
@@ -164,8 +163,8 @@ class FilterNode(ScenarioNode):
             self._learning.learn(self._ticks)
             self._ticks += 1
 
-    def _send(self, now: float, decision: Decision) -> bool:
-        if self.pace.now() - now > self._longest_tick:  # frozen meanwhile, so the watchdog has taken over
+    def _send(self, decision: Decision) -> bool:
+        if self.pace.held_up():  # while it was worked out, so it is stale, and the watchdog has taken over
             return False
         self.commander.send(decision.command)
         self.pace.sent()

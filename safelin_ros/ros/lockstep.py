@@ -54,6 +54,9 @@ class LockstepPace:
     def act(self) -> None:
         """A stop takes effect at the next step."""
 
+    def held_up(self) -> bool:
+        return False
+
     def sent(self) -> None:
         """There is no watchdog: the plant waits."""
 

@@ -158,7 +158,7 @@ def test_gymnasium_pendulum_as_an_outside_node_is_held_within_one_radian(ros):
 
     def play():
         """Gymnasium's time passes only in `step`, so it waits for the answer to each state."""
-        if ticks:
+        if any(tick.status != "stopped" for tick in ticks[-5:]):
             if len(commands) == beats[-1]:
                 return
             angles.append(step(commands[-1].data[0])[0])

@@ -57,6 +57,9 @@ class RealTimePace:
     def learned(self, stamp: float, lesson: Lesson) -> None:
         self.node.link.send(stamp, lesson)
 
+    def held_up(self) -> bool:
+        return time.monotonic() - self._heartbeat.last >= self._heartbeat.timeout
+
     def sent(self) -> None:
         heartbeat = self._heartbeat
         if heartbeat.follows_each or not 0 <= time.monotonic() - heartbeat.last < heartbeat.period:
@@ -96,7 +99,7 @@ class RealTimePace:
 
     def _beat(self) -> None:
         # After a hold-up the watchdog is in charge, until the next command says where the ramp has got to.
-        if time.monotonic() - self._heartbeat.last < self._heartbeat.timeout:
+        if not self.held_up():
             self.sent()
 
     def _take_ball(self) -> None:
