@@ -3,7 +3,8 @@
 import math
 from collections import deque
 
-MEMORY = 9
+MEMORY, PACE_MEMORY = 9, 20
+SLOW = 0.8  # of real time; jitter does not reach that
 
 
 class Cadence:
@@ -37,3 +38,17 @@ class Cadence:
         if elapsed < math.inf:
             self._tick_gaps.append(elapsed / self.dt)
         return elapsed / self.dt
+
+
+class Pace:
+    """How fast the robot's clock runs against ours. Under a slow simulator, states are not overdue."""
+
+    def __init__(self) -> None:
+        self._gaps: deque[tuple[float, float]] = deque(maxlen=PACE_MEMORY)
+        self.ratio = 1.0
+
+    def update(self, by_stamps: float, by_arrivals: float) -> None:
+        """Take the time between two ticks [s]."""
+        self._gaps.append((by_stamps, by_arrivals))
+        theirs, ours = map(sum, zip(*self._gaps, strict=True))
+        self.ratio = theirs / ours if len(self._gaps) >= 3 and theirs < SLOW * ours else 1.0

@@ -10,7 +10,7 @@ import numpy as np
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError, unknown_name
 from safelin_ros.estimation.belief import Belief
-from safelin_ros.estimation.cadence import Cadence
+from safelin_ros.estimation.cadence import Cadence, Pace
 from safelin_ros.estimation.freeze import Freeze
 from safelin_ros.estimation.lateness import Lateness
 from safelin_ros.estimation.readings import as_command, as_state, state_fault
@@ -51,7 +51,7 @@ class Core:
         self.nominal: Any = None
         self.decision = Decision(self.plant.stop_command, Status.STOPPED, "waiting for the first state")
         self._hardware, self._timeouts, self._drive = hardware, timeouts, drive_of(self.plant)
-        self._cadence, self._lateness = Cadence(self.plant.dt), Lateness()
+        self._cadence, self._pace, self._lateness = Cadence(self.plant.dt), Pace(), Lateness()
         self._freeze = Freeze(tracker.model, tracker.follows_drives)
         self._coast: Coast | None = None
         self.trouble: str | None = None  # a fault of a sensor, while it lasts
@@ -139,6 +139,8 @@ class Core:
             return False
         if gap < math.inf:
             self.tracker.read(state, gap)
+            if now - self._tick_time < self.settings.state_timeout:
+                self._pace.update(gap * self.plant.dt, now - self._tick_time)
         else:
             self.tracker.skip(state, max(now - self._tick_time, 0.0))
         self._tick_time, self._teaches = now, self._running or self.monitors or not self._timeouts
@@ -298,14 +300,20 @@ class Core:
         blind = now - self._tick_time
         if self.plant.velocity_commanded or not self._running or blind <= self.plant.dt:
             return False
-        overdue = self.certificate.patience(self.tracker.belief) - TIMER_SLACK * self.plant.dt
-        return overdue < blind < self.settings.state_timeout + COAST_TIME and (fault or STALE).startswith(
-            STALE
+        if fault:
+            return fault.startswith(STALE) and blind < self.settings.state_timeout + COAST_TIME
+        return (
+            self._since_tick(now)
+            > self.certificate.patience(self.tracker.belief) - TIMER_SLACK * self.plant.dt
         )
+
+    def _since_tick(self, now: float) -> float:
+        """On the robot's clock [s]."""
+        return self._pace.ratio * max(now - self._tick_time, 0.0)
 
     def _coast_on(self, now: float, fault: str | None) -> Decision:
         self._coast = self._coast or Coast(self.certificate, self.tracker.model, self.tracker.belief)
-        command = self._coast.command(now - self._tick_time, self.tracker.log)
+        command = self._coast.command(self._since_tick(now), self.tracker.log)
         status = Status.STOPPED if fault else Status.CORRECTED
         return self._send(now, command, status, fault or "going by the model, as the state is overdue")
 
@@ -343,7 +351,7 @@ class Core:
         patience = self.certificate.patience(self.tracker.belief) - TIMER_SLACK * self.plant.dt
         if (
             not self._running
-            or now - self._tick_time <= patience
+            or self._since_tick(now) <= patience
             or self.tracker.log.last == self._drive.stop
         ):
             return None
@@ -384,7 +392,7 @@ class Core:
         return self.decision
 
     def _log(self, now: float, command: Command) -> None:
-        self.tracker.log.add(self.tracker.time + max(now - self._tick_time, 0.0), list(command))
+        self.tracker.log.add(self.tracker.time + self._since_tick(now), list(command))
 
     def _rehearse(self) -> None:
         """A tick that goes nowhere, so that no kernel is compiled or loaded while a command is due."""

@@ -61,3 +61,25 @@ def test_one_long_gap_is_not_the_usual_one():
 def test_a_base_is_stopped_within_a_tick_of_its_scan_timeout():
     record = Loop(Scenario.load("diff_drive", ["simulator.world.lidar.outages=[[1.01, 9]]"])).run(duration=2)
     assert record.times[record.commands[:, 0] > 0].max() == pytest.approx(1.5, abs=0.051)
+
+
+@pytest.mark.parametrize(("name", "push"), [("pendulum", [15.0]), ("diff_drive", [0.8, 0.0])])
+def test_a_simulator_at_a_quarter_of_real_time_is_guarded_as_at_full_speed(name, push):
+    scenario = Scenario.load(name)
+
+    def final_state(slowness):
+        core, robot, dt = scenario.core(scenario.simulated_ball()), scenario.simulator(), scenario.plant.dt
+        for step in range(250):
+            now = slowness * dt * step
+            core.on_nominal(now, push)
+            state = robot.measure()
+            core.on_state(now, robot.stamp, state)
+            core.learn()
+            if sweep := robot.scan():
+                core.on_scan(now, sweep)
+            timed = [core.on_timer(now + dt * part) for part in np.arange(1.9, slowness)]
+            assert step < 4 or not any(timed)
+            robot.step(core.decision.command)
+        return robot.state[0]
+
+    assert final_state(4) == pytest.approx(final_state(1), rel=0.05)

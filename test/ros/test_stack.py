@@ -152,27 +152,27 @@ def test_gymnasium_pendulum_as_an_outside_node_is_held_within_one_radian(ros):
     world.state = np.zeros(2)
     assert max(abs(step(square(count))[0]) for count in range(60)) > 1.0
 
-    world.state, angles, commands = np.zeros(2), [], ros.record(Float64MultiArray, "command")
     states, nominals = ros.publisher(JointState, "state"), ros.publisher(Float64MultiArray, "nominal_command")
-    ticks, beats = ros.ticks(scenario), []
+    world.state, angles, ticks, stamps = np.zeros(2), [], ros.ticks(scenario), [1.0]
 
     def play():
         """Gymnasium's time passes only in `step`, so it waits for the answer to each state."""
-        if any(tick.status != "stopped" for tick in ticks[-5:]):
-            if len(commands) == beats[-1]:
+        if angles or any(tick.status != "stopped" for tick in ticks[-5:]):
+            answers = [tick for tick in ticks[-50:] if abs(tick.time - stamps[-1]) < 1e-6]
+            if not answers:
                 return
-            angles.append(step(commands[-1].data[0])[0])
-        beats.append(len(commands))
+            angles.append(step(answers[0].command[0])[0])
+        stamps.append(stamps[-1] + 0.02)
         nominals.publish(Float64MultiArray(data=[square(len(angles))]))
         message = JointState(
             name=["pendulum"], position=[float(world.state[0])], velocity=[float(world.state[1])]
         )
-        write_time(message.header.stamp, 1 + 0.02 * len(beats))
+        write_time(message.header.stamp, stamps[-1])
         states.publish(message)
 
     ros.node.create_timer(0.02, play)
     ros.up("pendulum", "--without", "simulator,policy", "--model", model, *PATIENT)
-    ros.wait(lambda: len(angles) > 220)
+    ros.wait(lambda: len(angles) > 320)
     assert 0.9 < max(angles) < 1.0 and -1.0 < min(angles) < -0.9
 
 
