@@ -11,6 +11,7 @@ from safelin_ros.learning.bank import MOST_STRETCH, Bank, Evidence, Family
 # Speeds are shares of the axis's limit, and times are multiples of the family's smoothing time.
 SHORT_MEMORY = 2.0
 SHORT_RATIO, SHORT_FLOOR = 6.0, 0.01  # a candidate stays if its recent squared error is within these
+LINGER = 3.0  # for which it stays after that
 MISFIT = 0.12  # recent RMS error beyond which even the best candidate does not describe the drive
 STILL = 0.015
 HELD = 0.3  # of the slowest candidate's speed: a robot below this is not following
@@ -31,7 +32,7 @@ class DriveTest:
     def __init__(self, family: Family, bank: Bank, risk: float) -> None:
         self.family, self.risk, self.bank = family, risk, bank
         axes, self._slowest = len(bank.least), self._on_the_slow_edge(family)
-        self._smoothed, self._recent, self._pending = np.zeros((3, *bank.sums.shape))
+        self._smoothed, self._recent, self._pending, self._unfit = np.zeros((4, *bank.sums.shape))
         self._least, self._seconds, self._quiet = np.zeros((3, axes))
         self.speed = np.zeros(axes)  # measured and smoothed
         self._sums, self._squares = np.zeros((2, 2, axes))  # of unexplained travel: near rest, and in motion
@@ -87,7 +88,7 @@ class DriveTest:
             self._quiet[recovered] = SETTLING * self.family.smoothing
         lost = self.stalls | self.overruns | (self._quiet > 0)
         self._discard(lost)
-        return self._select(best, lost)
+        return self._select(best, lost, time)
 
     def evidence(self) -> Evidence | None:
         """What has been seen since the last call, which now joins the long memory."""
@@ -135,7 +136,7 @@ class DriveTest:
         self._squares += weights * -np.expm1(-time / SPREAD_MEMORY) * (self._sums**2 - self._squares)
         self._shaken = np.maximum(np.exp(-time / SHAKE_MEMORY) * self._shaken, self._squares.max(axis=0))
 
-    def _select(self, best: Array, lost: Array) -> Array:
+    def _select(self, best: Array, lost: Array, time: float) -> Array:
         remembered = self.bank.plus(Evidence(self._added(~self._suspect), self._cleared))
         allowed = remembered.allowed(self.family, self.risk)
         recent = (self._recent <= (SHORT_RATIO * best + SHORT_FLOOR**2)[:, None]) | lost[:, None]
@@ -145,6 +146,10 @@ class DriveTest:
             misfit = np.where(allowed, self._recent, np.inf).min(axis=1)
             changed = disagree & (misfit > SHORT_RATIO * best + self.family.resolution**2) & ~self._suspect
             kept[disagree] = np.where(changed[:, None], recent, allowed)[disagree]
+        # A drive beyond the grid fits now one odd candidate and now another, so the others linger.
+        self._unfit += time
+        self._unfit[recent] = 0.0
+        kept |= allowed & (self._unfit < LINGER)
         self.kept = np.where((self._suspect & ~lost)[:, None], self.kept, kept)
         if self.forgets and changed.any():
             self._clear(changed)

@@ -106,6 +106,8 @@ class DriveTracker(Tracker):
         surprising = (read < least - SURE_SPEED) | (read > most + SURE_SPEED)
         if (surprising | self._guessed).any():
             self._start_at(surprising | self._guessed, read)
+            if self._guessed.any():  # what they have moved since was only a guess too
+                self._unanswered.clear()
             self._estimate()
         self._guessed = surprising
 

@@ -57,7 +57,7 @@ class Braking(Certificate):
         self._search = CommandSearch(plant, probe=0.02, attempts=3)
         self._situation: Situation | None = None
         self._under_braking: Array | None = None
-        self._midway: Array | None = None  # the clearance under braking of a drive halfway between them
+        self._if_instant: Array | None = None  # the clearance under braking of a drive that obeys at once
         self._timing: tuple[float, Array, Array, Array] | None = None
         super().__init__(barriers, settings)
 
@@ -106,12 +106,10 @@ class Braking(Certificate):
         slack = self._within(situation, bounds) - self._need(braking)
         if braking.min() >= 0:
             return slack
-        # The slowest drive may be ramping down as hard as it can under any lower command. The others are not.
-        if self._midway is None:
-            self._midway = self._within(
-                situation, _midway(self.reach(situation, np.array([situation.brake])))
-            )
-        gain = self._within(situation, _midway(bounds)) - self._midway + ROUNDING
+        # A slow drive may be ramping down as hard as it can under any lower command. A quick one is not.
+        if self._if_instant is None:
+            self._if_instant = self._within(situation, self._instantly(np.array([situation.brake])))
+        gain = self._within(situation, self._instantly(commands)) - self._if_instant + ROUNDING
         return np.where(braking < 0, np.minimum(slack, gain), slack)
 
     def choose(self, situation: Situation, target: Command) -> Choice:
@@ -156,6 +154,12 @@ class Braking(Certificate):
                 for part, barrier in zip(parts, self.barriers, strict=True)
             ]
         return parts[0] if len(parts) == 1 else np.hstack([np.ones((bounds.shape[1], 0)), *parts])
+
+    def _instantly(self, commands: Array) -> Array:
+        """As `reach`, for a drive that follows each command at once while it stands."""
+        travel = np.stack([0 * commands, self._hold * commands], axis=1)
+        speeds = np.stack([commands, commands], axis=1)
+        return np.array([travel, travel, speeds, speeds])
 
     def _ramp_time(self, belief: Belief, command: Array) -> float:
         """How long the rate limits need to bring `command` to a stop, at one step a tick [s]."""
@@ -204,7 +208,7 @@ class Braking(Certificate):
                 self.clearance(situation, np.array([situation.brake]))[0] if known is None else known
             )
             self._needed: Array | None = None
-            self._midway = None
+            self._if_instant = None
         return self._under_braking
 
     def _need(self, braking: Array) -> Array:
@@ -243,11 +247,6 @@ class Braking(Certificate):
             tables = drives.transitions(left.grid.responses, steps)
             self._timing = even, left.grid.responses, np.append(0.0, steps.cumsum()), tables
         self._times, self._tables = self._timing[2:]
-
-
-def _midway(bounds: Array) -> Array:
-    """Bounds with no width, halfway between the least and the greatest."""
-    return ((bounds[::2] + bounds[1::2]) / 2).repeat(2, axis=0)
 
 
 def _left(belief: Belief) -> Drives:

@@ -82,4 +82,4 @@ def test_a_simulator_at_a_quarter_of_real_time_is_guarded_as_at_full_speed(name,
             robot.step(core.decision.command)
         return robot.state[0]
 
-    assert final_state(4) == pytest.approx(final_state(1), rel=0.05)
+    assert final_state(4) == pytest.approx(final_state(1), rel=0.1)

@@ -33,6 +33,8 @@ def test_a_random_base_does_its_job_and_touches_nothing(seed):
     assert through_door(base, seed)[0] < 1.25 * through_door(base, seed, baseline="unfiltered")[0]
 
 
-@pytest.mark.parametrize("base", [Base(1.0, 0.8), Base(2.0, 1.0, lag=0.2, delay=0.1, noise=0.03)])
+@pytest.mark.parametrize(
+    "base", [Base(1.0, 0.8), Base(2.0, 1.0, lag=0.2, delay=0.1, noise=0.03), Base.random(5)]
+)
 def test_a_base_whose_braking_halves_while_it_cruises_still_stops(base):
-    assert 0 < with_halved_braking(base).closest["lidar"] < 0.3
+    assert 0 < with_halved_braking(base, seed=5).closest["lidar"] < 0.3
