@@ -11,7 +11,7 @@ from safelin_ros.learning.bank import MOST_STRETCH, Bank, Evidence, Family
 # Speeds are shares of the axis's limit, and times are multiples of the family's smoothing time.
 SHORT_MEMORY = 2.0
 SHORT_RATIO, SHORT_FLOOR = 6.0, 0.01  # a candidate stays if its recent squared error is within these
-LINGER = 3.0  # for which it stays after that
+LINGER, LINGER_SPEED = 3.0, 0.2  # one that fitted above that speed stays for that time afterwards
 MISFIT = 0.12  # recent RMS error beyond which even the best candidate does not describe the drive
 STILL = 0.015
 HELD = 0.3  # of the slowest candidate's speed: a robot below this is not following
@@ -32,7 +32,7 @@ class DriveTest:
     def __init__(self, family: Family, bank: Bank, risk: float) -> None:
         self.family, self.risk, self.bank = family, risk, bank
         axes, self._slowest = len(bank.least), self._on_the_slow_edge(family)
-        self._smoothed, self._recent, self._pending, self._unfit = np.zeros((4, *bank.sums.shape))
+        self._smoothed, self._recent, self._pending, self._lingers = np.zeros((4, *bank.sums.shape))
         self._least, self._seconds, self._quiet = np.zeros((3, axes))
         self.speed = np.zeros(axes)  # measured and smoothed
         self._sums, self._squares = np.zeros((2, 2, axes))  # of unexplained travel: near rest, and in motion
@@ -147,9 +147,9 @@ class DriveTest:
             changed = disagree & (misfit > SHORT_RATIO * best + self.family.resolution**2) & ~self._suspect
             kept[disagree] = np.where(changed[:, None], recent, allowed)[disagree]
         # A drive beyond the grid fits now one odd candidate and now another, so the others linger.
-        self._unfit += time
-        self._unfit[recent] = 0.0
-        kept |= allowed & (self._unfit < LINGER)
+        self._lingers -= time
+        self._lingers[recent & (np.abs(self.speed) > LINGER_SPEED)[:, None]] = LINGER
+        kept |= allowed & (self._lingers > 0)
         self.kept = np.where((self._suspect & ~lost)[:, None], self.kept, kept)
         if self.forgets and changed.any():
             self._clear(changed)
