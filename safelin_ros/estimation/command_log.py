@@ -55,3 +55,10 @@ class CommandLog:
             self._times[self._count] = time
             self._count += 1
         self._commands[self._count - 1] = self.last = command
+
+    def rewind(self, time: float) -> bool:
+        """Let the last command stand from `time` at the latest. Returns whether that moved it."""
+        earlier = int(self._times[: self._count].searchsorted(time))
+        if moved := self._times.item(self._count - 1) > time:
+            self._times[earlier], self._commands[earlier], self._count = time, self.last, earlier + 1
+        return moved

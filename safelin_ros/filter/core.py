@@ -131,14 +131,18 @@ class Core:
             self.watch.stale_cause = "the sensor repeats one reading, although the robot should move"
             return False
         self.state, self.watch.state_time, self.offset = state, now, stamp - now
-        self.watch.stale_cause = self._coast = None
+        coasted, self.watch.stale_cause, self._coast = self._coast is not None, None, None
         for barrier in self.sensed:
             barrier.follow(stamp, state)
         gap = self._cadence.tick(stamp)
         if gap is None:
             return False
         if gap < math.inf:
-            self.tracker.read(state, gap)
+            seconds = max(1, round(gap)) * self.plant.dt
+            if coasted and self.tracker.log.rewind(self.tracker.time + seconds):
+                self.tracker.skip(state, seconds)  # a simulator paused, and may have taken any command
+            else:
+                self.tracker.read(state, gap)
             if now - self._tick_time < self.settings.state_timeout:
                 self._pace.update(gap * self.plant.dt, now - self._tick_time)
         else:

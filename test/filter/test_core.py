@@ -83,3 +83,25 @@ def test_a_simulator_at_a_quarter_of_real_time_is_guarded_as_at_full_speed(name,
         return robot.state[0]
 
     assert final_state(4) == pytest.approx(final_state(1), rel=0.1)
+
+
+def test_a_simulator_that_pauses_now_and_then_is_guarded_as_one_that_does_not():
+    scenario = Scenario.load("pendulum")
+
+    def angles(pause):
+        core, robot, dt = scenario.core(scenario.simulated_ball()), scenario.simulator(), scenario.plant.dt
+        now, found = 0.0, []
+        for step in range(250):
+            core.on_nominal(now, [15.0 if step < 100 else -15.0])
+            state = robot.measure()
+            command = core.on_state(now, robot.stamp, state).command
+            core.learn()
+            ticks = 1 + pause * (step % 25 == 24)
+            for part in range(2, ticks):
+                core.on_timer(now + dt * part)
+            now += dt * ticks
+            robot.step(command)
+            found.append(robot.state[0])
+        return found
+
+    assert angles(pause=6) == pytest.approx(angles(pause=0), abs=0.01)
