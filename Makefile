@@ -56,7 +56,7 @@ test: $(VENV)/.test-installed
 	$(VENV)/bin/python -m ruff format --check .
 	$(VENV)/bin/python -m mypy
 	ROS_PYTHON_CHECK_FIELDS=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
-	    $(VENV)/bin/python -m pytest -p xdist -p hypothesispytest -n 3 $(PYTEST_ARGS)
+	    $(VENV)/bin/python -m pytest -p xdist -p hypothesispytest -n 3 --dist worksteal $(PYTEST_ARGS)
 
 # One peer needs PyTorch, whose default Linux build brings gigabytes of CUDA that the benchmarks never use.
 # To avoid that, set PIP_EXTRA_INDEX_URL to PyTorch's index of CPU builds.

@@ -18,11 +18,18 @@ def learn(ros, name, episodes, *overrides, lockstep=True):
     scenario = Scenario.load(name, overrides)
     truths = Truths(scenario.plant, scenario.settings.barriers)
     costs = ros.record(Float64, "episode_cost", lambda message: message.data, qos.ALL_LATCHED)
-    clearances = ros.record(Truths.type, "truth", lambda message: min(truths.read(message)[-1].values()))
+    clearances = ros.record(
+        Truths.type,
+        "truth",
+        lambda message: min(truths.read(message)[-1].values()),
+        qos.for_lockstep(qos.EVERY),
+    )
     details = {"nodes": NODES, "lockstep": lockstep, "episodes": episodes}
     policy = ros.start("policy", name, *overrides, **details)
     ros.wait(lambda: ros.node.count_publishers("episode_cost"))  # or a short run is over before it is heard
-    for node in NODES[:-1]:
+    ros.start(NODES[0], name, *overrides, **details)
+    ros.wait(lambda: ros.node.count_publishers("truth"))
+    for node in NODES[1:-1]:
         ros.start(node, name, *overrides, **details)
     return policy, costs, clearances
 
@@ -32,7 +39,7 @@ def test_the_swing_up_is_learned_over_episodes_that_the_reset_service_starts(ros
         "std_msgs/msg/Float64MultiArray", "drawn_model", lambda m: tuple(m.data), qos.ALL_LATCHED
     )
     policy, costs, clearances = learn(ros, "swing_up", 3, "safety.rule=paper")
-    ros.wait(lambda: len(costs) == 3, 90)
+    ros.wait(lambda: len(costs) == 3 and clearances, 90)
     assert 4 < costs[2] < 0.7 * costs[0]  # a pendulum left upright would cost nearly nothing
     assert len(set(drawn)) >= 2
     assert min(clearances) > 0
@@ -46,7 +53,7 @@ def test_routes_are_charged_by_the_loss_topic_and_saved_beside_the_model(ros, tm
     policy, costs, clearances = learn(
         ros, "changing_routes", 2, crowd, one_route, saving, "policy.time_loss=0.1"
     )
-    ros.wait(lambda: len(costs) == 2, 90)
+    ros.wait(lambda: len(costs) == 2 and clearances, 90)
     assert 2.5 < costs[1] / costs[0] < 3.5
     assert min(clearances) > 0
     assert ros.finish(policy) == 0
