@@ -91,6 +91,11 @@ class ScenarioNode(LoopedNode):
     def health(self) -> Health:
         return Health(OK, "running")
 
+    @property
+    def listeners(self) -> int:
+        """How many subscribers this node's diagnostics reach."""
+        return int(self._diagnostics.get_subscription_count())
+
     def diagnose(self) -> None:
         """Say how the node is: on `/diagnostics`, to `safelin up`, and in the log when that changes."""
         health = self.health()

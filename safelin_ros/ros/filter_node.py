@@ -69,7 +69,9 @@ class FilterNode(ScenarioNode):
         if self.core.sensed and find_spec("tf2_msgs"):
             self._transforms = self.inbox("tf2_msgs/msg/TFMessage", "/tf_static", qos.ALL_LATCHED)
         self._wiring_faults: list[str] = []
+        self._bypasses: list[str] = []
         self.every(WIRING_PERIOD, self._check_wiring, self.patience)
+        self.every(WIRING_PERIOD / 10, self._tell_bypasses, self.patience)
         self.every(MARGIN_PERIOD, self.telemetry.update_margins, self.patience)
         self._scenario_out, document = self.outlet(String, "scenario", qos.LATCHED)
         document.data = settings.model_dump_json()
@@ -182,7 +184,12 @@ class FilterNode(ScenarioNode):
         self.isolation.holds()
         commands = self.commander.publisher is not None
         self._wiring_faults = wiring.faults(self, inputs, self.commander.format.type if commands else None)
-        for text in wiring.bypasses(self) if commands else ():
-            self._wiring_faults.append(text)
-            if self.core.decision.status is not Status.STOPPED:  # so that it falls within the run
-                self._tell_once(self.pace.now(), "bypassed", text, text)
+        self._bypasses = list(wiring.bypasses(self)) if commands else []
+        self._wiring_faults += self._bypasses
+
+    def _tell_bypasses(self) -> None:
+        """Again for each new listener, or a recorder that found us late would pass the run."""
+        if self._bypasses and self.core.decision.status is not Status.STOPPED:  # within the run
+            listeners = self.listeners, self.telemetry.listeners
+            for text in self._bypasses:
+                self._tell_once(self.pace.now(), "bypassed", f"{text} {listeners}", text)

@@ -58,6 +58,11 @@ class Telemetry:
         if core.state is not None:
             self._margins, self._width = core.margins(), core.tracker.model.confidence.width
 
+    @property
+    def listeners(self) -> int:
+        """How many subscribers the ticks reach."""
+        return int(self._publisher.get_subscription_count())
+
     def publish_events(self, offset: float) -> None:
         """`offset` takes the core's time to the states' clock."""
         while self._core.events:
