@@ -160,9 +160,10 @@ def rows(runs, jobs, first=0):
 
     closest, infeasible, promised, unfiltered = trials(_hostile_trial, runs)
     touched = int((closest < 0).sum())
+    seeds = f"; seeds {(first + np.flatnonzero(closest < 0)).tolist()}" * bool(touched)
     yield (
         "20 s of hostile commands",
-        f"{touched} of {runs} (95% bound {upper_bound(touched, runs):.2%})",
+        f"{touched} of {runs} (95% bound {upper_bound(touched, runs):.2%}){seeds}",
         f"Closest {closest.min():.3f} m; {infeasible.mean():.1%} of ticks infeasible, {promised.mean():.1%} "
         f"promised. Unfiltered, {unfiltered.sum():.0f} of {max(min(runs, 100 - first), 0)} touch.",
     )
@@ -192,9 +193,10 @@ QUANTILES = "median", "nine in ten", "longest"
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--first", type=int, default=0, help="seed")
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
-    print_table("bases", ("Trial", "Touched", "Result"), rows(arguments.runs, arguments.jobs))
+    print_table("bases", ("Trial", "Touched", "Result"), rows(arguments.runs, arguments.jobs, arguments.first))
 
 
 if __name__ == "__main__":

@@ -53,6 +53,7 @@ class Plan(NamedTuple):
     begins: float
     hold: float
     ramp: float
+    eager: int = 0  # on so many axes, the drive may also reach the command without its ramp
 
 
 class Drives(NamedTuple):

@@ -26,6 +26,7 @@ WARY_SPEED = 0.3  # share of each limit, while no candidate explains the motion
 CREEPING = 0.1  # share of its limit below which a base may leave its arc, to turn away
 SPEED_GAINED = 0.1  # share of its limit that a slow ramp can add while one command stands
 DEEPEST_PUSH = 0.01  # [m or rad]: a joint further in than this is eased out no faster
+UNCAPPED = 1e6  # as the distance beyond which clearances need not be worked out
 GROWTH, HORIZON = 1.3, 40.0  # of the time steps once the commands have acted, and their reach [s]
 
 
@@ -36,9 +37,12 @@ class Body(NamedTuple):
     reserve: float  # times its braking distance is planned on; a new load shows only once braking starts
     ramp_reserve: float | None  # in place of that, times the rate limits' ramp, where there is one
     stand_off: float  # kept from a limit that names none [m or rad]
+    # A drive between two candidates may be through a reversal long before either, and then speed up hard.
+    # So it is never sent a speed from which it could not stop, however slowly it is believed to get there.
+    eager: bool
 
 
-BODIES = {"wheels": Body(Fan, 2.0, None, 0.01), "joints": Body(Boxes, 1 / 0.6, 1 / 0.6, 0.002)}
+BODIES = {"wheels": Body(Fan, 2.0, None, 0.01, True), "joints": Body(Boxes, 1 / 0.6, 1 / 0.6, 0.002, False)}
 Slack = Callable[[Array], Array]
 
 
@@ -92,7 +96,7 @@ class Braking(Certificate):
         ramp, reserve = self._ramp_time(belief, commands[0]), body.reserve
         if body.ramp_reserve and self._drive.rate_limited:
             ramp, reserve = body.ramp_reserve * ramp, 1.0
-        plan = Plan(0.0, self._hold, ramp)
+        plan = Plan(0.0, self._hold, ramp, body.eager * (commands.shape[1] - 1))
         bounds = left.reach(situation.sent, belief.time, self._times, self._tables, commands, plan)
         asked = max(situation.sent.largest_since(belief.time - left.delays[1]), abs(commands.item(0)))
         return left.widened(bounds, asked, DEVIATIONS, self._brakes_at, reserve)
@@ -102,14 +106,14 @@ class Braking(Certificate):
         return self._within(situation, self.reach(situation, commands), far)
 
     def slack(self, situation: Situation, commands: Array) -> Array:
-        braking, bounds = self._braking(situation), self.reach(situation, commands)
-        slack = self._within(situation, bounds) - self._need(braking)
+        braking = self._braking(situation)
+        slack = self.clearance(situation, commands) - self._need(braking)
         if braking.min() >= 0:
             return slack
         # A slow drive may be ramping down as hard as it can under any lower command. A quick one is not.
         if self._if_instant is None:
-            self._if_instant = self._within(situation, self._instantly(np.array([situation.brake])))
-        gain = self._within(situation, self._instantly(commands)) - self._if_instant + ROUNDING
+            self._if_instant = self._instantly(situation, np.array([situation.brake]))
+        gain = self._instantly(situation, commands) - self._if_instant + ROUNDING
         return np.where(braking < 0, np.minimum(slack, gain), slack)
 
     def choose(self, situation: Situation, target: Command) -> Choice:
@@ -132,7 +136,7 @@ class Braking(Certificate):
         return Choice(command, self._owners[int(left.argmin()) if clear else worst], clear, clear)
 
     def margins(self, situation: Situation, command: Array) -> dict[str, float]:
-        clearance, found, start = self.clearance(situation, command[None], far=1e6)[0], {}, 0
+        clearance, found, start = self.clearance(situation, command[None], UNCAPPED)[0], {}, 0
         for barrier in self.barriers:
             present = barrier.values(situation.belief.state).min()
             least = clearance[start : (start := start + barrier.count)].min()
@@ -155,11 +159,11 @@ class Braking(Certificate):
             ]
         return parts[0] if len(parts) == 1 else np.hstack([np.ones((bounds.shape[1], 0)), *parts])
 
-    def _instantly(self, commands: Array) -> Array:
-        """As `reach`, for a drive that follows each command at once while it stands."""
+    def _instantly(self, situation: Situation, commands: Array) -> Array:
+        """As `clearance`, for a drive that follows each command at once while it stands. None is capped."""
         travel = np.stack([0 * commands, self._hold * commands], axis=1)
         speeds = np.stack([commands, commands], axis=1)
-        return np.array([travel, travel, speeds, speeds])
+        return self._within(situation, np.array([travel, travel, speeds, speeds]), UNCAPPED)
 
     def _ramp_time(self, belief: Belief, command: Array) -> float:
         """How long the rate limits need to bring `command` to a stop, at one step a tick [s]."""

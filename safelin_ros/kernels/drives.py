@@ -212,11 +212,13 @@ def envelope(
     begins: float,
     hold: float,
     ramp: float,
+    eager: int,
 ) -> Array:
     """The least and greatest travel and speed of the `chosen` candidates, `(4, commands, K, m)`.
 
     The log is played until `begins`; each of `commands` is then held for `hold`, and ramped to zero within
     `ramp`. `grid` and `begins` count from `start`. The result ends where every candidate is at rest.
+    On the first `eager` axes each candidate has a twin, whose ramp leaps to the command when that arrives.
     """
     size, responses_per_group = len(grid), responses.shape[1]
     bounds = np.empty((4, len(commands), size, len(delays)))
@@ -247,8 +249,9 @@ def envelope(
                 continue
             for k in range(size):
                 own[0, k], own[1, k], own[2, k], own[3, k] = math.inf, -math.inf, math.inf, -math.inf
-            for n in range(counts[axis]):
-                g, i = chosen[axis, n] // responses_per_group, chosen[axis, n] % responses_per_group
+            for n in range(counts[axis] * (2 if axis < eager and command else 1)):
+                leaps, candidate = n >= counts[axis], chosen[axis, n % counts[axis]]
+                g, i = candidate // responses_per_group, candidate % responses_per_group
                 d, top = int(groups[axis, g, 0]), groups[axis, g, 1]
                 up, down = groups[axis, g, 2], groups[axis, g, 3]
                 r, v, a, x = ramped[axis, g], motion[0, axis, g, i], motion[1, axis, g, i], 0.0
@@ -261,6 +264,12 @@ def envelope(
                     if resting or k == size - 1:
                         continue
                     step = grid[k + 1] - grid[k]
+                    if leaps and planned[d, k]:
+                        goal, leaps = min(max(command / scale[axis], -top), top), False
+                        if command * (goal - r) <= 0:
+                            resting = True  # it would do just as its twin did
+                            continue
+                        r = goal
                     r, mean = _ramp(r, logged[d, k] + command * planned[d, k], top, up, down, step)
                     v, a, further = _respond(v, a, mean, step, tables[axis, k], shapes, i)
                     x += further

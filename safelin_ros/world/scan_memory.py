@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from safelin_ros.arrays import Array, wrap
-from safelin_ros.world.scan_view import SECTORS, View, nearest_per_sector, sector_of
+from safelin_ros.world.scan_view import SECTORS, WIDTH, View, nearest_per_sector, sector_of
 from safelin_ros.world.sweep import Mount
 
 LONGEST_SKEW = 1.0  # [s] between a scan's stamp and the newest odometry's
 JUMP = 0.1  # [m] or [rad], beyond what twice the top speeds explain
+THIN, STANDS_OUT = 0.04, 0.15  # [m]: a return is thin if that far to each side all is that much farther
+RANGE_NOISE = 0.03  # [m]
 
 
 class Motion(NamedTuple):
@@ -68,7 +70,8 @@ class Obstacles:
     """The nearest obstacle in each sector, in the odometry frame.
 
     A sector with a return holds that. One without keeps what was seen there before: for `patience` scans
-    if the lidar looks there, since beams drop out, and for as long as it cannot look.
+    if the lidar looks there, since beams drop out, and for as long as it cannot look. Something thin, such
+    as a panel seen edge on, is kept likewise in front of a farther return: the beam may have passed it by.
     """
 
     def __init__(self, patience: int) -> None:
@@ -77,7 +80,7 @@ class Obstacles:
 
     def forget(self) -> None:
         self.points = np.zeros((2, 0))
-        self._misses = np.zeros(0, int)
+        self._misses, self._thin = np.zeros(0, int), np.zeros(0, bool)
 
     @property
     def fading(self) -> bool:
@@ -103,14 +106,23 @@ class Obstacles:
         distances, bearings = self._from(lidar)
         sectors = sector_of(bearings)
         misses = self._misses + (view.seen[sectors] & (distances > nearest))
-        kept = np.isinf(view.ranges[sectors]) & (misses <= self._patience) & (distances < farthest)
+        behind = view.ranges[sectors]
+        unrefuted = np.isinf(behind) | (self._thin & (distances < behind - RANGE_NOISE))
+        kept = unrefuted & (misses <= self._patience) & (distances < farthest)
         old = nearest_per_sector(sectors, np.where(kept, distances, np.inf))
 
         ranges, angles, missed = view.ranges.copy(), view.bearings.copy(), np.zeros(SECTORS, int)
-        for array, values in ((ranges, distances), (angles, bearings), (missed, misses)):
+        thin = _thin(ranges)
+        for array, values in ((ranges, distances), (angles, bearings), (missed, misses), (thin, self._thin)):
             array[sectors[old]] = values[old]
         found = np.isfinite(ranges)
         ranges, angles = np.where(found, ranges, farthest), angles + lidar.yaw
         points = np.array([lidar.x + ranges * np.cos(angles), lidar.y + ranges * np.sin(angles)])
-        self.points, self._misses = points[:, found], missed[found]
+        self.points, self._misses, self._thin = points[:, found], missed[found], thin[found]
         return points
+
+
+def _thin(ranges: Array) -> Array:
+    sectors, aside = np.arange(SECTORS), np.clip(np.ceil(THIN / WIDTH / ranges), 1, SECTORS // 8).astype(int)
+    beside = np.minimum(ranges[sectors - aside], ranges[(sectors + aside) % SECTORS])
+    return beside > ranges + STANDS_OUT

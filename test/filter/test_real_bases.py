@@ -38,3 +38,8 @@ def test_a_random_base_does_its_job_and_touches_nothing(seed):
 )
 def test_a_base_whose_braking_halves_while_it_cruises_still_stops(base):
     assert 0 < with_halved_braking(base, seed=5).closest["lidar"] < 0.3
+
+
+def test_a_base_that_brakes_gently_and_speeds_up_hard_does_not_shoot_out_of_a_reversal():
+    base = Base(up=2.67, down=0.57, lag=0.026, delay=0.05, noise=0.02, averaged=3, top=0.96)
+    assert 0.02 < hostile(base, 544, seconds=11).closest["lidar"] < 0.3

@@ -131,9 +131,22 @@ def test_an_obstacle_outlasts_dropouts_but_not_a_beam_that_passes_through_it():
         barrier.sense(sweep((0, 0, 0.0)), None)
         kept.append(barrier.values(REST).min() < 1)
     assert kept == [True, True, True, False]
-    barrier.sense(sweep((0, 0, 1.0)), None)
+    barrier.sense(sweep((0, 9, 1.0)), None)
     barrier.sense(sweep(), None)
     assert barrier.values(REST).min() == pytest.approx(3 - KEPT)
+
+
+@pytest.mark.parametrize(
+    "thin", [[(0, 0, 0.5)], [(0, 0, 0.5), (1, 1, 0.7), (2, 2, 1.1)]], ids=["a wire", "a panel edge on"]
+)
+def test_something_thin_is_remembered_while_beams_pass_it_by(thin):
+    barrier = scan(memory=3)
+    barrier.sense(sweep(*thin), None)
+    kept = []
+    for _ in range(4):
+        barrier.sense(sweep(), None)
+        kept.append(barrier.values(REST).min() == pytest.approx(0.5 - KEPT))
+    assert kept == [True, True, True, False]
 
 
 @pytest.mark.parametrize(
