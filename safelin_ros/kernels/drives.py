@@ -218,7 +218,8 @@ def envelope(
 
     The log is played until `begins`; each of `commands` is then held for `hold`, and ramped to zero within
     `ramp`. `grid` and `begins` count from `start`. The result ends where every candidate is at rest.
-    On the first `eager` axes each candidate has a twin, whose ramp leaps to the command when that arrives.
+    On the first `eager` axes a candidate that moves against the command has a twin, whose ramp leaps to the
+    command when that arrives.
     """
     size, responses_per_group = len(grid), responses.shape[1]
     bounds = np.empty((4, len(commands), size, len(delays)))
@@ -255,6 +256,8 @@ def envelope(
                 d, top = int(groups[axis, g, 0]), groups[axis, g, 1]
                 up, down = groups[axis, g, 2], groups[axis, g, 3]
                 r, v, a, x = ramped[axis, g], motion[0, axis, g, i], motion[1, axis, g, i], 0.0
+                if leaps and min(command * r, command * v) > -AT_REST * abs(command):
+                    continue
                 if r == 0 and abs(v) + shapes[i, 0] * abs(a) < AT_REST:
                     v = a = 0.0
                 quiet, resting = begins + delays[axis, d] + (hold + ramp if command else 0.0), False
@@ -265,11 +268,7 @@ def envelope(
                         continue
                     step = grid[k + 1] - grid[k]
                     if leaps and planned[d, k]:
-                        goal, leaps = min(max(command / scale[axis], -top), top), False
-                        if command * (goal - r) <= 0:
-                            resting = True  # it would do just as its twin did
-                            continue
-                        r = goal
+                        r, leaps = min(max(command / scale[axis], -top), top), False
                     r, mean = _ramp(r, logged[d, k] + command * planned[d, k], top, up, down, step)
                     v, a, further = _respond(v, a, mean, step, tables[axis, k], shapes, i)
                     x += further

@@ -3,13 +3,12 @@
 import math
 
 import numpy as np
-from scipy import ndimage
 
 from safelin_ros.world.scan_view import SECTORS, View
 from safelin_ros.world.sweep import Mount
 
 FIRST_SCANS = 5
-SPREAD = 7  # sectors over which one post's returns flicker
+SPREAD = 3  # sectors to each side over which one post's returns flicker
 CARRIED = 0.1  # [m] that the rim moves before something that stays in its sectors is part of the robot
 DOORSTEP = 0.15  # [m] beyond the rim: what was that near, and is now inside, has come in from outside
 
@@ -38,7 +37,7 @@ class Chassis:
         if new.any() and not self._entered:
             self._since[new] = np.minimum(self._since[new], self._odometer)
             carried = new & ((self._scans <= FIRST_SCANS) | (self._odometer - self._since > CARRIED))
-            self._own |= ndimage.maximum_filter1d(carried, SPREAD, mode="wrap")
+            self._own |= np.any([np.roll(carried, side) for side in range(-SPREAD, SPREAD + 1)], axis=0)
             new &= ~self._own
         self.intruded = bool(new.any())
         if not self.intruded:

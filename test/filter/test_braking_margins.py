@@ -18,14 +18,14 @@ HEADING = "barriers={heading: {type: bounds, state: yaw, max: 9}}"
 JOINTS = "barriers={joints: {type: bounds, state: turret, max: 9}}"
 
 
-def cruising(name, *overrides, command, lag, delay=0.0, top=1.0, period=1.0, **changes):
-    """The certificate, and a situation in which one drive with no ramp has long followed `command`."""
+def cruising(name, *overrides, command, lag, delay=0.0, top=1.0, ramp=1e-9, period=1.0, **changes):
+    """The certificate, and a situation in which one drive has long followed `command`."""
     scenario = Scenario.load(name, ["simulator=null", *overrides])
     core, axes = scenario.core(scenario.ball()), len(command)
     belief, shares = core.tracker.belief, np.minimum(command / scenario.plant.command_scale, top)
     grid = belief.drives.grid._make(
         np.tile(each, (axes, *[1] * np.ndim(each)))
-        for each in ([delay], [[0, top, 1e-9, 1e-9]], [[lag, 0.0]])
+        for each in ([delay], [[0, top, ramp, ramp]], [[lag, 0.0]])
     )
     drives = belief.drives._replace(
         grid=grid,
@@ -71,6 +71,12 @@ def test_a_base_allows_for(limit, drive, expected):
 def test_the_ramp_of_the_rate_limits_counts_as_braking_and_takes_one_step_a_tick(period):
     found = base_travel(AHEAD, "plant.command_rate_limits={linear: 2}", period=period)
     assert found == pytest.approx(1.1 * (0.1 * period + 2 * (0.25 * period + 0.2)), abs=5e-3)
+
+
+def test_a_base_that_reverses_may_reach_the_new_speed_at_once():
+    certificate, situation = cruising("diff_drive", LIMITS, AHEAD, command=(-0.5, 0.0), lag=1e-3, ramp=1.0)
+    found = 9 - certificate.clearance(situation, np.array([[1.0, 0.0]]), far=99.0).item()
+    assert found == pytest.approx(1.1 * (0.1 + 2 * 0.5), abs=0.01)
 
 
 def test_a_turn_has_the_same_margins():
