@@ -55,6 +55,7 @@ test: $(VENV)/.test-installed
 	$(VENV)/bin/python -m ruff check .
 	$(VENV)/bin/python -m ruff format --check .
 	$(VENV)/bin/python -m mypy
+	$(VENV)/bin/python -m compileall -q safelin_ros
 	ROS_PYTHON_CHECK_FIELDS=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
 	    $(VENV)/bin/python -m pytest -p xdist -p hypothesispytest -n 3 --dist worksteal $(PYTEST_ARGS)
 

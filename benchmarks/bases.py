@@ -196,7 +196,9 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="seed")
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
-    print_table("bases", ("Trial", "Touched", "Result"), rows(arguments.runs, arguments.jobs, arguments.first))
+    print_table(
+        "bases", ("Trial", "Touched", "Result"), rows(arguments.runs, arguments.jobs, arguments.first)
+    )
 
 
 if __name__ == "__main__":

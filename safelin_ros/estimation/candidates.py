@@ -77,8 +77,8 @@ class Drives(NamedTuple):
     ) -> Array:
         """Least and greatest travel and speed `(4, commands, K, m)` at `times` after `start`, in shares."""
         moving = self.ramped, self.motion, self.chosen, self.counts
-        log = sent.times, sent.commands
-        return drives.envelope(*self.grid, *moving, self.scale, *log, start, times, tables, commands, *plan)
+        arguments = *self.grid, *moving, self.scale, *sent, start, times, tables, commands, *plan
+        return drives.envelope(*arguments)
 
     def widened(
         self, bounds: Array, asked: float, deviations: float, braking: int = 0, reserve: float = 1.0

@@ -38,7 +38,7 @@ class Body(NamedTuple):
     ramp_reserve: float | None  # in place of that, times the rate limits' ramp, where there is one
     stand_off: float  # kept from a limit that names none [m or rad]
     # A drive between two candidates may be through a reversal long before either, and then speed up hard.
-    # So one that reverses is sent no speed from which it could not stop, however slowly it seems to get there.
+    # So one that reverses is sent no speed from which it could not stop, however slow its ramp seems.
     eager: bool
 
 

@@ -27,6 +27,7 @@ from safelin_ros.world.sweep import Mount, Sweep
 
 FIRST_TIMER = 1.9  # steps from a tick to the next call of `on_timer`: just before two have passed
 LEAST_LATE = 0.5  # [s]; a smaller step in the states' latency is learned as a delay
+LEAST_LEAP = 2.0  # [s]; stamps that gain less on our clock may be a backlog that has cleared
 TIMER_SLACK = 0.55  # steps by which the timer may be late, or early
 
 
@@ -125,7 +126,7 @@ class Core:
         self._now = now
         if not follows:
             self._cadence.restart()
-        elif not self._in_order(stamp):
+        elif not self._in_order(now, stamp):
             return False
         elif self._freeze.holds(now, state, self.tracker.log.last):
             self.watch.stale_cause = "the sensor repeats one reading, although the robot should move"
@@ -167,9 +168,9 @@ class Core:
         nominal = as_command(self.nominal, len(drive.stop))
         ends = self._ends(belief)
         target = drive.stop if nominal is None else clip(nominal, *ends)
-        probes = belief.silent is not None and not all(each.live for each in self.certificate.barriers)
-        if probes and belief.silent is not None:
-            target = probing(self.plant, target, belief.silent, belief.time)
+        probes = False
+        if belief.silent is not None and not all(each.live for each in self.certificate.barriers):
+            target, probes = probing(self.plant, target, belief.silent, belief.time), True
         situation, limiter = self._situation(belief, ends, target)
         choice = self.certificate.choose(situation, target)
         self._running = True
@@ -279,9 +280,10 @@ class Core:
         if now >= self._mute_ends:
             self.unmute()
 
-    def _in_order(self, stamp: float) -> bool:
-        behind = self._cadence.last_stamp - stamp
-        if behind > self.settings.state_timeout:  # the sender's clock jumped back
+    def _in_order(self, now: float, stamp: float) -> bool:
+        behind, timeout = self._cadence.last_stamp - stamp, self.settings.state_timeout
+        ahead = stamp - now - self.offset
+        if behind > timeout or ahead > timeout + LEAST_LEAP:  # the sender's clock jumped
             self._cadence.restart()
             return True
         return behind < 0
@@ -306,10 +308,11 @@ class Core:
             return False
         if fault:
             return fault.startswith(STALE) and blind < self.settings.state_timeout + COAST_TIME
-        return (
-            self._since_tick(now)
-            > self.certificate.patience(self.tracker.belief) - TIMER_SLACK * self.plant.dt
-        )
+        return self._overdue(now)
+
+    def _overdue(self, now: float) -> bool:
+        patience = self.certificate.patience(self.tracker.belief)
+        return self._since_tick(now) > patience - TIMER_SLACK * self.plant.dt
 
     def _since_tick(self, now: float) -> float:
         """On the robot's clock [s]."""
@@ -352,12 +355,7 @@ class Core:
 
     def _brake_if_overdue(self, now: float) -> Decision | None:
         """A command was certified to stand only so long. Braking follows the path that was certified."""
-        patience = self.certificate.patience(self.tracker.belief) - TIMER_SLACK * self.plant.dt
-        if (
-            not self._running
-            or self._since_tick(now) <= patience
-            or self.tracker.log.last == self._drive.stop
-        ):
+        if not self._running or not self._overdue(now) or self.tracker.log.last == self._drive.stop:
             return None
         reason = "braking, as the state is overdue"
         return self._send(now, self._brake(), Status.CORRECTED, reason, None, self.decision.promised)

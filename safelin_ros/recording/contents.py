@@ -17,7 +17,13 @@ from safelin_ros.recording.reader import BagReader
 from safelin_ros.recording.types import message_types
 
 STRING, DIAGNOSTICS = "std_msgs/msg/String", "diagnostic_msgs/msg/DiagnosticArray"
-TYPES = {"safety": Numbers.type, "truth": Numbers.type, "scenario": STRING, "diagnostics": DIAGNOSTICS}
+TYPES = {
+    "safety": Numbers.type,
+    "truth": Numbers.type,
+    "scenario": STRING,
+    "diagnostics": DIAGNOSTICS,
+    "events": DIAGNOSTICS,
+}
 
 
 class Table:
@@ -49,7 +55,7 @@ class Contents:
     def __init__(self, reader: BagReader) -> None:
         self.tables: dict[str, Table] = defaultdict(Table)
         self.documents: dict[str, str] = {}
-        self.events: list[tuple[float, Any]] = []  # arrival, and a DiagnosticArray that holds an event
+        self.events: dict[str, list[tuple[float, Any]]] = defaultdict(list)  # arrivals and DiagnosticArrays
         self.endings: list[bytes] = []  # serialised ones that say that a run is complete
         for topic, kind, time, data in reader.messages(_wanted):
             try:
@@ -64,7 +70,7 @@ class Contents:
             return
         message: Any = message_types().deserialize_cdr(data, kind)
         if kind == DIAGNOSTICS:
-            self.events.append((arrival, message))
+            self.events[topic].append((arrival, message))
         elif kind == STRING:
             self.documents[topic] = message.data
         else:

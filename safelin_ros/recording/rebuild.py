@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -90,7 +91,7 @@ def _record(outline: Outline, contents: Contents, prefix: str) -> Record:
     ticks.rows = ticks.rows[np.maximum.accumulate(running & (times >= start)) & (times <= end)]
     events = _events(contents, prefix, timeline)
     if len(ticks.rows):
-        events = [event for event in events if start <= event.time <= end and event.text != NO_STATE_YET]
+        events = list(_during(events, start, end))
     else:  # they have no clock to go by, but tell why the filter never ran
         events = [event._replace(time=0.0) for event in events]
     return Record(
@@ -111,9 +112,21 @@ def _record(outline: Outline, contents: Contents, prefix: str) -> Record:
     )
 
 
+def _during(events: list[Event], start: float, end: float) -> Iterator[Event]:
+    """Those within the run, and those from before it that still bear on it."""
+    for event in events:
+        if start <= event.time <= end and event.text != NO_STATE_YET:
+            yield event
+        elif event.kind == "bypassed" or (event.time < start and event.kind in ("fault", "recovered")):
+            yield event._replace(time=0.0)
+
+
 def _events(contents: Contents, prefix: str, timeline: Timeline) -> list[Event]:
     found = []
-    for arrival, message in contents.events:
+    shared = [
+        each for topic, held in contents.events.items() if topic.endswith("/diagnostics") for each in held
+    ]
+    for arrival, message in contents.events.get(f"{prefix}/events", shared):
         message.status = [each for each in message.status if each.name.rpartition("/")[0] == prefix]
         try:
             found += [(arrival, event) for event in read_events(message)]

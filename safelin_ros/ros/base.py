@@ -91,11 +91,6 @@ class ScenarioNode(LoopedNode):
     def health(self) -> Health:
         return Health(OK, "running")
 
-    @property
-    def listeners(self) -> int:
-        """How many subscribers this node's diagnostics reach."""
-        return int(self._diagnostics.get_subscription_count())
-
     def diagnose(self) -> None:
         """Say how the node is: on `/diagnostics`, to `safelin up`, and in the log when that changes."""
         health = self.health()
@@ -106,7 +101,7 @@ class ScenarioNode(LoopedNode):
             self.get_logger().warning(concern)
         self._logged = concern
 
-    def publish_health(self, suffix: str, health: Health) -> None:
+    def publish_health(self, suffix: str, health: Health) -> DiagnosticArray:
         status = DiagnosticStatus(
             level=health.level,
             name=self.get_fully_qualified_name() + suffix,
@@ -117,6 +112,7 @@ class ScenarioNode(LoopedNode):
         message = DiagnosticArray(status=[status])
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)
+        return message
 
     def _quality_for(self, quality: Any) -> Any:
         return qos.for_lockstep(quality) if self.options["lockstep"] else quality

@@ -8,7 +8,7 @@ from typing import Any
 
 from std_msgs.msg import String
 
-from safelin_ros.filter.decision import Decision, Status
+from safelin_ros.filter.decision import Decision
 from safelin_ros.filter.in_process import InProcessEstimator
 from safelin_ros.filter.settings import LIVE
 from safelin_ros.messages.command import command_format
@@ -69,9 +69,7 @@ class FilterNode(ScenarioNode):
         if self.core.sensed and find_spec("tf2_msgs"):
             self._transforms = self.inbox("tf2_msgs/msg/TFMessage", "/tf_static", qos.ALL_LATCHED)
         self._wiring_faults: list[str] = []
-        self._bypasses: list[str] = []
         self.every(WIRING_PERIOD, self._check_wiring, self.patience)
-        self.every(WIRING_PERIOD / 10, self._tell_bypasses, self.patience)
         self.every(MARGIN_PERIOD, self.telemetry.update_margins, self.patience)
         self._scenario_out, document = self.outlet(String, "scenario", qos.LATCHED)
         document.data = settings.model_dump_json()
@@ -184,12 +182,6 @@ class FilterNode(ScenarioNode):
         self.isolation.holds()
         commands = self.commander.publisher is not None
         self._wiring_faults = wiring.faults(self, inputs, self.commander.format.type if commands else None)
-        self._bypasses = list(wiring.bypasses(self)) if commands else []
-        self._wiring_faults += self._bypasses
-
-    def _tell_bypasses(self) -> None:
-        """Again for each new listener, or a recorder that found us late would pass the run."""
-        if self._bypasses and self.core.decision.status is not Status.STOPPED:  # within the run
-            listeners = self.listeners, self.telemetry.listeners
-            for text in self._bypasses:
-                self._tell_once(self.pace.now(), "bypassed", f"{text} {listeners}", text)
+        for text in wiring.bypasses(self) if commands else ():
+            self._wiring_faults.append(text)
+            self._tell_once(self.pace.now(), "bypassed", text, text)

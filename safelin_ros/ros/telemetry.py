@@ -6,6 +6,8 @@ from collections import Counter, deque
 from statistics import median
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticArray
+
 from safelin_ros.estimation.readings import as_command
 from safelin_ros.filter.core import Core
 from safelin_ros.filter.decision import Status
@@ -26,6 +28,7 @@ class Telemetry:
         self._node, self._core = node, core
         self._ticks = Ticks(node.plant, node.scenario.settings.barriers)
         self._publisher, self._message = node.outlet(Ticks.type, "safety", qos.EVERY)
+        self._events = node.outlet(DiagnosticArray, "events", qos.ALL_LATCHED)[0]  # for a late recorder
         self._no_command = [math.nan] * len(node.plant.commands)
         self._margins: dict[str, float] = {}
         self._values: dict[str, float] = {}
@@ -58,11 +61,6 @@ class Telemetry:
         if core.state is not None:
             self._margins, self._width = core.margins(), core.tracker.model.confidence.width
 
-    @property
-    def listeners(self) -> int:
-        """How many subscribers the ticks reach."""
-        return int(self._publisher.get_subscription_count())
-
     def publish_events(self, offset: float) -> None:
         """`offset` takes the core's time to the states' clock."""
         while self._core.events:
@@ -70,9 +68,8 @@ class Telemetry:
             if event.kind == "resumed" and self._counts.total() == 1:
                 continue  # the first tick resumes nothing
             values = event_values(event._replace(time=event.time + offset))
-            self._node.publish_health(
-                EVENT_SUFFIX, Health(OK if event.kind in CALM_EVENTS else WARN, event.text, values)
-            )
+            health = Health(OK if event.kind in CALM_EVENTS else WARN, event.text, values)
+            self._events.publish(self._node.publish_health(EVENT_SUFFIX, health))
             if event.time - self._logged_at.get(event.kind, -math.inf) > 1.0:
                 self._logged_at[event.kind] = event.time
                 self._node.get_logger().info(f"{event.kind}: {event.text}")

@@ -105,3 +105,16 @@ def test_a_simulator_that_pauses_now_and_then_is_guarded_as_one_that_does_not():
         return found
 
     assert angles(pause=6) == pytest.approx(angles(pause=0), abs=0.01)
+
+
+@pytest.mark.parametrize("leap", [500.0, -800.0])
+def test_a_clock_that_leaps_is_not_taken_for_commands_that_went_unanswered(leap):
+    scenario = Scenario.load("arm", ["barriers={joints: {type: joint_limits}}"])
+    core, state = scenario.core(scenario.ball()), np.zeros(6)
+    for step in range(60):
+        core.on_nominal(0.01 * step, [0.05, 0.0, 0.0])
+        decision = core.on_state(0.01 * step, 0.01 * step + leap * (step >= 30), state)
+        core.learn()
+        state = scenario.plant.step(state, decision.command)
+    assert not core.trouble and decision.status == "passed"
+    assert {event.kind for event in core.events} == {"resumed"}

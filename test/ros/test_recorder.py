@@ -59,3 +59,16 @@ def test_the_controllers_side_ends_with_the_plants_and_both_pass(ros, tmp_path):
     for side in (plant, controller):
         result = json.loads(side.output.read_text())
         assert (side.returncode, result["outages"], result["judged_on"]) == (0, [], "true state")
+
+
+def test_a_recorder_that_starts_after_an_event_still_learns_of_it(ros):
+    ros.publisher("geometry_msgs/msg/TwistStamped", "cmd_vel")
+    rig, out = ros.rig("diff_drive"), ros.folder / "late"
+    ros.wait(lambda: any("last event" in s.name and "bypasses" in s.message for s in ros.diagnostics))
+    recorder = ros.start("recorder", "diff_drive", *rig.overrides, out=out)
+    ros.wait(
+        lambda: any(int(p.value) > 100 for s in ros.diagnostics for p in s.values if p.key == "messages")
+    )
+    recorder.terminate()
+    assert ros.finish(recorder) == 0
+    assert [event.kind for event in read_recording(out / "bag").record.events].count("bypassed") == 1

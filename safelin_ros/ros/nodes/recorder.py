@@ -71,6 +71,7 @@ class RecorderNode(ScenarioNode):
         plant, ros = self.plant, self.scenario.settings.ros
         yield STRING, "scenario", qos.LATCHED
         yield DIAGNOSTICS, "/diagnostics", JUDGED
+        yield DIAGNOSTICS, "events", FROM_THE_START
         yield Numbers.type, "safety", self._quality("safety_filter")
         yield Numbers.type, "estimate", WATCHED
         yield Numbers.type, "transition", WATCHED
