@@ -33,6 +33,8 @@ endif
 unexport ROS_STATIC_PEERS ROS_DISCOVERY_SERVER
 
 comma := ,
+# Done once beside mypy, or each test process would do it again.
+COMPILE_KERNELS := from safelin_ros import SafetyLayer; [*map(SafetyLayer.load, ("diff_drive", "quadrotor"))]
 
 # $(call install,EXTRAS): create the venv that holds the target, install into it, and mark it done.
 define install
@@ -54,8 +56,8 @@ demo: $(VENV)/.demo-installed
 test: $(VENV)/.test-installed
 	$(VENV)/bin/python -m ruff check .
 	$(VENV)/bin/python -m ruff format --check .
-	$(VENV)/bin/python -m mypy
 	$(VENV)/bin/python -m compileall -q safelin_ros
+	$(VENV)/bin/python -c '$(COMPILE_KERNELS)' & $(VENV)/bin/python -m mypy && wait $$!
 	ROS_PYTHON_CHECK_FIELDS=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
 	    $(VENV)/bin/python -m pytest -p xdist -p hypothesispytest -n 3 --dist worksteal $(PYTEST_ARGS)
 

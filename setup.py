@@ -43,7 +43,7 @@ ROS_WHEELS = [
 FEATURES = {
     "arm": ["pin"],
     "dask": ["dask[distributed]"],
-    "gym": ["gymnasium"],
+    "gym": ["gymnasium>=1"],
     "mujoco": ["mujoco"],
 }
 
@@ -59,7 +59,7 @@ TEST_TOOLS = [
 ]
 
 # The peers are pinned to the releases that the published figures were measured against.
-PEERS = ["cbfpy[elastiqp]==0.1.0", "cvxpy", "pytorch_mppi", "torch==2.13.0"]
+PEERS = ["cbfpy[elastiqp]==0.1.0", "cvxpy", "pytorch_mppi", "stable-baselines3", "torch==2.13.0"]
 
 
 def shared_files() -> list[tuple[str, list[str]]]:

@@ -9,9 +9,10 @@ plant:
   stop_command: {force: 0}
 
 barriers:
-  rail: {type: bounds, state: position, min: -0.6, max: 0.6, lookahead: 0.25}
+  rail: {type: bounds, state: position, min: -0.6, max: 0.6}
 
-safety: {risk: 0.01, risk_horizon: 4.0, decay_rate: 12.0}
+# The quickest swing needs the whole rail, and the one-step condition would slow the cart long before its end.
+safety: {certificate: braking, risk: 0.01, risk_horizon: 4.0, decay_rate: 12.0}
 
 simulator:
   parameters: {cart_mass: 1.1, pole_mass: 0.15, length: 0.5, cart_damping: 0.3, pole_damping: 0.002}
@@ -26,4 +27,6 @@ policy:
   weights: {position: 0.1, angular_velocity: 0.005}
   episode_duration: 4.0
   horizon: 1.0
+  smoothness: 0.1
+  barrier_weight: 1.0
   replan_steps: 2

@@ -5,13 +5,16 @@ import math
 from dataclasses import asdict
 
 from safelin_ros.cli.common import add_scenario, load_scenario, show
-from safelin_ros.learning.ball import Ball
+from safelin_ros.learning.ball import Ball, data_noise
+from safelin_ros.learning.confidence import paper_sample_size
 from safelin_ros.limits.base import interval
 from safelin_ros.reports.facts import printable
 from safelin_ros.runs.check import Finding, check_barriers, stopping_distances
 from safelin_ros.scenario import Scenario
 
 MOST_LISTED = 100  # limits of one barrier
+LEMMA_ERROR = 0.1
+MEASURED = "Risk: under the braking certificate it is measured, not proved. See docs/guarantee.md."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,17 +31,22 @@ def run(arguments: argparse.Namespace) -> int:
     findings, stopping = check_barriers(scenario, ball), stopping_distances(scenario, ball)
     safety = scenario.settings.safety
     fine = not any(finding.problem for finding in findings)
-    risk = safety.risk_within(3600) if safety.rule == "robust" and not stopping else None
+    risk = safety.risk_within(3600) if safety.rule == "robust" and not (stopping or scenario.room) else None
+    lemma = _lemma_1(scenario, ball)
     limits = {barrier.name: barrier.describe() for barrier in scenario.barriers()}
     lines = [
         f"{scenario.name} is valid. Model: {_source(arguments, ball)}.",
         *(line for each in findings for line in (_line(each), *_listed(limits[each.barrier]))),
         *_commands(scenario),
-        _stopping(stopping) if stopping else _risk(scenario, risk),
+        f"  The paper's Lemma 1 asks for about {lemma:.2g} initial samples, to predict within "
+        f"{LEMMA_ERROR:.0%} of a full command's effect. The filter can start with none.",
+        *([_stopping(stopping)] if stopping else []),
+        MEASURED if stopping or scenario.room else _risk(scenario, risk),
     ]
     result = {
         "ok": fine,
         "samples": ball.samples,
+        "lemma_1_samples": lemma,
         "risk_per_hour": risk,
         "barriers": list(map(asdict, findings)),
         "stopping": stopping,
@@ -85,10 +93,15 @@ def _commands(scenario: Scenario) -> list[str]:
 
 def _stopping(distances: dict[str, float]) -> str:
     listed = ", ".join(f"{name} {distance:.3g}" for name, distance in distances.items())
-    return (
-        f"From top speed it plans to stop within: {listed} [m or rad]. Less, as the drives are learned."
-        "\nRisk: under the braking certificate it is measured, not proved. See docs/guarantee.md."
-    )
+    return f"From top speed it plans to stop within: {listed} [m or rad]. Less, as the drives are learned."
+
+
+def _lemma_1(scenario: Scenario, ball: Ball) -> int:
+    """With each state counted in what a full command does to it in a step."""
+    dynamics, delta = scenario.dynamics, scenario.settings.safety.delta
+    noise = float((data_noise(dynamics, ball.current, ball.noise_floor) / dynamics.authority).max())
+    sizes = len(dynamics.authority), dynamics.features.size
+    return paper_sample_size(*sizes, noise, dynamics.settings.prior_scale, LEMMA_ERROR, delta)
 
 
 def _risk(scenario: Scenario, per_hour: float | None) -> str:

@@ -8,6 +8,9 @@ HEADROOM = 1.2
 MEMORY = np.array([[20.0], [100.0], [500.0]])  # steps: noise, persistence, the level that change is held to
 ALARM_RATIO = 25.0
 QUIET_AFTER_ALARM = 20
+FIRST_STEPS = (
+    40  # in these the sensor may prove noisier than it was in the fit, so only a lasting error counts
+)
 
 
 class ResidualTracker:
@@ -26,6 +29,7 @@ class ResidualTracker:
         self._least_alarm = least_change**2
         self._means = np.tile(noise**2, (3, 1))
         self._sum = np.zeros_like(noise)
+        self._steps, self._first = 0, np.zeros_like(noise)  # the mean of `e^2` over the first steps
         self._quiet = round(MEMORY[1, 0] - samples)
         self._refresh()
 
@@ -35,9 +39,15 @@ class ResidualTracker:
         q = self._sum * self._sum * (self.eta * (2 - self.eta))
         self._quiet -= 1
         usual = np.maximum(self._means[2], self.floor * self.floor)
+        if self._steps < FIRST_STEPS:
+            self._steps += 1
+            self._first += (error * error - self._first) / self._steps
+            usual = np.maximum(usual, self._first / 2)
+            self._means[2] = np.maximum(self._means[2], self._first * (self._steps == FIRST_STEPS))
         changed = self._quiet < 0 and bool((q > ALARM_RATIO * usual + self._least_alarm).any())
         if changed:
             self._quiet = QUIET_AFTER_ALARM
+            self._means[2] = self._means[::2].max(axis=0)  # or noise that has grown would sound it for long
         self._samples += 1
         memory = MEMORY if self._samples > MEMORY[2, 0] else np.minimum(MEMORY, self._samples)
         self._means += (np.array([error * error, q, q]) - self._means) / memory

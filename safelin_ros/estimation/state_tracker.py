@@ -125,11 +125,9 @@ class StateTracker(Tracker):
         ignored = bool(is_ignored(self.dynamics, states[1], command, change, predicted[1], noise))
         if self._test.update(verdicts.costs[0], may_change=not ignored):
             self._upset = True
-            if (
-                self.model.ball.is_young
-                or abs(self._test.delay - self._delays[0]) > 1
-                or len(self._delays) == 1
-            ):
+            ball, delay = self.model.ball, self._test.delay
+            foreseen = min(self._delays) <= delay <= max(self._delays) and ball.initial is not None
+            if not foreseen and (ball.is_young or abs(delay - self._delays[0]) > 1 or len(self._delays) == 1):
                 self._forget()  # otherwise the steps on which it mattered were left out as ambiguous
             self.notify("delay", f"commands act {1000 * self.delay:g} ms late: allowing for that")
             return None

@@ -11,7 +11,7 @@ from safelin_ros.estimation.belief import Noise
 from safelin_ros.filter.rows import build_rows
 from safelin_ros.filter.settings import SafetySettings
 from safelin_ros.learning.model import LearnedModel
-from safelin_ros.limits.base import Barrier, LinearBarrier
+from safelin_ros.limits.base import Barrier, LinearBarrier, state_bounds
 from safelin_ros.plants import Plant
 from safelin_ros.plants.drive import drive_of
 
@@ -254,11 +254,5 @@ def _low_passed(eta: float, share: float) -> float:
 
 def _top_speeds(plant: Plant, barriers: Sequence[Barrier]) -> Array:
     """The largest size of each state: what its tightest bounds allow, or else its usual range."""
-    sides = np.full((2, len(plant.states)), np.inf)  # how far it may go up, and down
-    for barrier in barriers:
-        if isinstance(barrier, LinearBarrier):
-            for normal, offset in zip(barrier.normals.T, barrier.offsets, strict=True):
-                if len(bounded := np.flatnonzero(normal)) == 1:
-                    side = int(normal[bounded[0]] > 0), bounded[0]
-                    sides[side] = min(sides[side], offset / abs(normal[bounded[0]]))
-    return np.abs(np.where(np.isfinite(sides), sides, plant.state_scale)).max(axis=0)
+    sides = np.abs(state_bounds(plant, barriers))
+    return np.where(np.isfinite(sides), sides, plant.state_scale).max(axis=0)

@@ -33,11 +33,9 @@ class CommandSearch:
         self._alone, self._probed = self._commands[:1], self._commands[1:]
         self._probes = np.vstack([np.zeros(m), np.diag(probe * plant.command_scale)])
         self._anchor: list[float] = []
-        self._last_answer: Command | None = None
-        self._nearest = Projection([1.0] * m, 2 * m + 2)
-        self._least_bad = Projection([1e-2] * m + [1.0], 3 * m + 3)
-        self._scaling = Projection([1.0], 1)
-        self._box: Box = ((), ())
+        self._last_answer: Command | None
+        self._box: Box
+        self.forget()
         self.tightest_row = 0  # at the last answer: the row that binds it
 
     def confirm(self, box: Box, command: Command) -> Command:
@@ -131,7 +129,13 @@ class CommandSearch:
         return best
 
     def forget(self) -> None:
+        """The solvers start cold, so that an episode does not depend on the one before it."""
+        m = len(self._scale)
         self._last_answer = None
+        self._nearest = Projection([1.0] * m, 2 * m + 2)
+        self._least_bad = Projection([1e-2] * m + [1.0], 3 * m + 3)
+        self._scaling = Projection([1.0], 1)
+        self._box = ((), ())
 
     def _use(self, box: Box) -> None:
         self._nearest.clear()

@@ -28,6 +28,12 @@ class SafetySettings(Settings):
     rule: Annotated[
         Literal["robust", "paper"], about("`robust` holds for every model in the ball; `paper` for one.")
     ] = "robust"
+    certificate: Annotated[
+        Literal["auto", "braking"],
+        about(
+            "`braking` also where the one-step condition would do: it is bolder, but slower and not proved."
+        ),
+    ] = "auto"
     paper_noise: Annotated[
         Literal["lipschitz", "barrier"],
         about("Under `rule: paper`: `L sigma` as printed, or the noise along the barrier's gradient."),

@@ -1,6 +1,7 @@
 """The filter and the estimator in one object, with no ROS."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from safelin_ros.scenario import Scenario
 from safelin_ros.world.sweep import Sweep
 
 LONGEST_FORECAST = 10_000  # ticks
+COPIED_TIME = 10.0  # [s] of commands; enough for any delay
 
 
 class SafetyLayer:
@@ -40,6 +42,23 @@ class SafetyLayer:
         """From a scenario file or a shipped name. With no `model` it starts cautiously, from the prior."""
         loaded = Scenario.load(scenario, overrides)
         return cls(loaded, loaded.ball(model))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy has what was learned and the commands in flight. Its estimate and obstacles start afresh."""
+        tracker = self.core.tracker
+        times, commands = tracker.log.sent
+        recent = max(int(times.searchsorted(tracker.time - COPIED_TIME)) - 1, 0)
+        known = (
+            self.ball
+            if tracker.follows_drives or not tracker.delay
+            else replace(self.ball, delay=tracker.delay)
+        )
+        now = tracker.time + self._stepped * self.plant.dt
+        return type(self), (self.scenario, known), (times[recent:] - now, commands[recent:])
+
+    def __setstate__(self, sent: tuple[Array, Array]) -> None:
+        for time, command in zip(*sent, strict=True):
+            self.core.tracker.log.add(time, command.tolist())
 
     @property
     def ball(self) -> Ball:

@@ -10,6 +10,8 @@ from safelin_ros.learning.ball import Ball, data_noise
 from safelin_ros.learning.dynamics import Dynamics
 from safelin_ros.learning.regression import Regression
 
+DRAWN_IN, MOST_DRAWN_IN = 0.85, 60  # the share of a draw's offset that is kept each time, and how often
+
 
 class ConfidenceSet:
     """`Ball_0`, cut by `|W_i| <= C_i`, intersected with `|(W - Wbar_t)_i Sigma_t^(1/2)| <= beta_i` per row.
@@ -49,30 +51,36 @@ class ConfidenceSet:
         """The norm that the radius and the bound apply to."""
         return np.linalg.norm(rows, axis=1)
 
-    def _within(self, weights: Array, data: Regression) -> bool:
+    def _within(self, weights: Array, data: Regression) -> Array:
         offset = (weights - data.weights)[..., None]
         white = np.linalg.solve(data.root[self.dynamics.groups], offset)[..., 0]
-        return bool((self._size(white) <= self.radius(data=data)).all())
+        return self._size(white) <= self.radius(data=data)
 
-    def _bounded(self, weights: Array) -> bool:
-        return bool((self._size(weights) <= self.norm_bound).all())
+    def _bounded(self, weights: Array) -> Array:
+        return self._size(weights) <= self.norm_bound
+
+    def _rows_inside(self, weights: Array) -> Array:
+        parts = filter(None, (self.ball.current, self.ball.initial))
+        return np.all([self._within(weights, part) for part in parts], axis=0) & self._bounded(weights)
 
     def contains(self, weights: Array) -> bool:
-        parts = filter(None, (self.ball.current, self.ball.initial))
-        return self._bounded(weights) and all(self._within(weights, part) for part in parts)
+        return bool(self._rows_inside(weights).all())
 
     def sample(self, rng: np.random.Generator, scale: float = 1.0) -> Array:
-        """A `W` from the posterior, its spread times `scale`, drawn in toward the centre until it is inside.
+        """Row `i` is `Wbar_i + scale beta_i Sigma^(-1/2) g / sqrt(r)`, for a standard normal `g`.
 
-        If the plant has left Ball_0, the intersection is empty and the centre is returned.
+        Draws at the noise's scale would collapse long before the ball does. A row is drawn in toward the
+        centre until it is inside. If the plant has left Ball_0 it never is, and the centre is returned.
         """
-        white = rng.standard_normal((*self.center.shape, 1))
-        offset = scale * self.noise[:, None] * (self.ball.current.root[self.dynamics.groups] @ white)[..., 0]
-        for _ in range(20):
-            if self.contains(self.center + offset):
-                return self.center + offset
-            offset *= 0.7
-        return self.center
+        white = rng.standard_normal((*self.center.shape, 1)) / math.sqrt(self.center.shape[1])
+        offset = (
+            scale * self.radius()[:, None] * (self.ball.current.root[self.dynamics.groups] @ white)[..., 0]
+        )
+        for _ in range(MOST_DRAWN_IN):
+            if (inside := self._rows_inside(self.center + offset)).all():
+                break
+            offset[~inside] *= DRAWN_IN
+        return self.center + offset * inside[:, None]
 
 
 class PaperConfidenceSet(ConfidenceSet):
@@ -94,8 +102,8 @@ class PaperConfidenceSet(ConfidenceSet):
         groups = self.dynamics.groups
         return np.array([max(np.linalg.norm(rows[groups == group], 2) for group in np.unique(groups))])
 
-    def _bounded(self, weights: Array) -> bool:
-        return bool(self._size(weights)[0] <= np.linalg.norm(self.norm_bound))
+    def _bounded(self, weights: Array) -> Array:
+        return self._size(weights) <= np.linalg.norm(self.norm_bound)
 
 
 def paper_regularizer(dynamics: Dynamics, noise: Array) -> float:

@@ -1,7 +1,7 @@
 """The base classes of every barrier."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -142,6 +142,18 @@ class LinearBarrier(Barrier):
 
     def tangent(self, state: Array, lookahead: float) -> tuple[Array, Array]:
         return self.value(state), self.normals
+
+
+def state_bounds(plant: Plant, barriers: Sequence[Barrier]) -> Array:
+    """The tightest lower and upper bound on each state alone, `(2, n)`; infinite where there is none."""
+    sides = np.full((2, len(plant.states)), np.inf)  # how far it may go down, and up
+    for barrier in barriers:
+        if isinstance(barrier, LinearBarrier):
+            for normal, offset in zip(barrier.normals.T, barrier.offsets, strict=True):
+                if len(bounded := np.flatnonzero(normal)) == 1:
+                    side = int(normal[bounded[0]] < 0), bounded[0]
+                    sides[side] = min(sides[side], offset / abs(normal[bounded[0]]))
+    return sides * [[-1.0], [1.0]]
 
 
 def interval(plant: Plant, name: str, low: float | None, high: float | None, unit: str | None = None) -> str:

@@ -72,6 +72,14 @@ class Plant:
         """The state after `dt` with `command` held."""
         raise NotImplementedError("write step(self, state, command)")
 
+    def backup(self, state: Array) -> Array:
+        """Optional: a command that brings the plant to a safe rest, `(..., m)`. By default one is derived."""
+        raise NotImplementedError
+
+    @property
+    def has_backup(self) -> bool:
+        return type(self).backup is not Plant.backup
+
     def restart(self) -> None:
         """A new episode, for a simulated plant that holds more than its state."""
 

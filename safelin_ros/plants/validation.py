@@ -66,6 +66,13 @@ def check_plant(plant: Plant) -> None:
     if not shape or shape[:-1] != groups or len(plant.groups) not in (0, len(plant.states)):
         expected = f"({groups[0]}, r), with one entry of `groups` per state" if groups else "(r,)"
         raise InputError(f"{name}.features returns shape {shape} for one state; expected {expected}")
+    if plant.has_backup:
+        shape, expected = (
+            try_batched(f"{name}.backup", plant.backup, states).shape[2:],
+            str(commands.shape[2:]),
+        )
+        if shape != commands.shape[2:]:
+            raise InputError(f"{name}.backup returns shape {shape} for one state; expected {expected}")
     for method in (plant.step, plant.features) if plant.linear else ():
         middle = method((states[0] + states[1]) / 2, (commands[0] + commands[1]) / 2)
         if not np.allclose(2 * middle, method(states[0], commands[0]) + method(states[1], commands[1])):

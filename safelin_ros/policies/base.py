@@ -7,6 +7,7 @@ import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.filter.condition import Condition
+from safelin_ros.filter.room import Room
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.dynamics import Dynamics
 from safelin_ros.settings import configure
@@ -27,6 +28,7 @@ class Toolkit(NamedTuple):
     resolve: Callable[..., Any]  # (name, built_in, where=...) to the object that `module:name` stands for
     condition: Callable[[Ball], Condition]  # a new barrier condition on a ball
     prior: Callable[[], Ball]
+    room: Callable[[], Room | None]  # of a filter that brakes by a backup law
 
 
 class Policy:

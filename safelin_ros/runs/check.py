@@ -7,6 +7,7 @@ import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.estimation.state_tracker import StateTracker
+from safelin_ros.filter.balancing import Balancing
 from safelin_ros.filter.braking import Braking
 from safelin_ros.filter.certificate import Situation
 from safelin_ros.filter.condition import Condition, MeanCondition
@@ -17,6 +18,7 @@ from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.response import LOOKAHEAD_HEADROOM
 from safelin_ros.limits import Barrier
 from safelin_ros.limits.base import LinearBarrier
+from safelin_ros.runs.check_backup import backup_findings, unheld_limits
 from safelin_ros.runs.check_edges import Edges
 from safelin_ros.scenario import Scenario
 from safelin_ros.world.sweep import Mount, Sweep
@@ -38,7 +40,14 @@ class Finding:
 
 def check_barriers(scenario: Scenario, ball: Ball) -> list[Finding]:
     """One finding per barrier, under the learned mean of `ball`."""
-    return _under_braking(scenario) if scenario.brakes else _under_one_step(scenario, ball)
+    if scenario.brakes:
+        return _under_braking(scenario)
+    if not ball.samples:  # the prior's doubt is gone within a few ticks, so it says little about the distance
+        ball = replace(ball, current=replace(ball.current, root=1e-4 * ball.current.root))
+    if scenario.room:
+        return _under_backup(scenario, ball)
+    findings, unheld = _under_one_step(scenario, ball), unheld_limits(scenario, ball)
+    return [replace(each, problem=unheld.get(each.barrier, each.problem)) for each in findings]
 
 
 def stopping_distances(scenario: Scenario, ball: Ball) -> dict[str, float]:
@@ -72,14 +81,17 @@ def _under_braking(scenario: Scenario) -> list[Finding]:
     return findings
 
 
+def _under_backup(scenario: Scenario, ball: Ball) -> list[Finding]:
+    distances, problems = backup_findings(scenario, ball)
+    return [Finding(name, Balancing.name, None, kept, problems.get(name)) for name, kept in distances.items()]
+
+
 def _under_one_step(scenario: Scenario, ball: Ball) -> list[Finding]:
     condition, plain = scenario.condition(ball), scenario.condition(ball, MeanCondition)
     for barrier in (*condition.barriers, *plain.barriers):
         if barrier.sensed:  # shown a round room, so that it has limits to keep
             barrier.follow(0.0, np.zeros(len(scenario.plant.states)))
             barrier.sense(Sweep(0.0, np.full(360, 2.0), -math.pi, math.pi / 180, 0.0, 10.0), Mount(0, 0, 0))
-    if not ball.samples:  # the prior's doubt is gone within a few ticks, so it says little about the distance
-        condition.model.set_ball(replace(ball, current=replace(ball.current, root=1e-4 * ball.current.root)))
     condition.follow(condition.settings, condition.noise, condition.delay)
     findings = {}
     for barrier, twin in zip(condition.barriers, list(plain.barriers), strict=True):

@@ -22,7 +22,7 @@ MOST_ROUTES = 256
 
 def true_model_training(scenario: Scenario, seed: int) -> Training:
     """The same planner, filter and noise, with the true plant as the model and no doubt about it."""
-    informed = copy.copy(scenario)
+    informed = copy.copy(scenario)  # built anew, so that nothing worked out for the believed plant stays
     informed.plant = scenario.simulator(seed).plant
     informed.dynamics = Dynamics(informed.plant)
     informed.dynamics.authority = scenario.dynamics.authority  # the unit of the planner's barrier penalty

@@ -1,8 +1,9 @@
 """A checked scenario, and the objects that are built from it."""
 
+import copy
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,16 @@ from safelin_ros.errors import InputError
 from safelin_ros.estimation.drive_fit import Motion, bank_from_ellipsoid, track
 from safelin_ros.estimation.drive_tracker import DriveTracker
 from safelin_ros.estimation.state_tracker import StateTracker
+from safelin_ros.filter.backups import backup_of
+from safelin_ros.filter.balancing import Balancing
 from safelin_ros.filter.braking import Braking
+from safelin_ros.filter.certificate import Certificate
 from safelin_ros.filter.condition import Condition
 from safelin_ros.filter.core import Core
 from safelin_ros.filter.one_step import OneStep
 from safelin_ros.filter.paper import PaperCondition
+from safelin_ros.filter.room import Room
+from safelin_ros.filter.suitability import out_of_reach, too_timid
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.confidence import ConfidenceSet, PaperConfidenceSet, paper_regularizer
 from safelin_ros.learning.design import design_points
@@ -41,13 +47,17 @@ class Scenario:
     def __init__(
         self, document: dict[str, Any], path: Path | None = None, overrides: Iterable[str] = ()
     ) -> None:
-        self.path, self.overrides = path, tuple(overrides)
+        self.path, self.overrides, self._document = path, tuple(overrides), copy.deepcopy(document)
         self.name = path.stem if path else "scenario"
         self.directory = path.parent if path else Path.cwd()
         self.settings = validate(ScenarioSettings, document)
         self.plant = believed_plant(self.settings.plant, self.directory)
         self.dynamics = Dynamics(self.plant, self.settings.learning)
         self._check()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It is built again, as another process may not have loaded the classes beside its file."""
+        return type(self), (self._document, self.path and self.path.absolute(), self.overrides)
 
     @classmethod
     def load(cls, scenario: str | Path, overrides: Iterable[str] = ()) -> "Scenario":
@@ -66,8 +76,26 @@ class Scenario:
 
     @property
     def brakes(self) -> bool:
-        """Whether the braking certificate guards it, and not the one-step condition."""
+        """Whether it is a built-in drive under the braking certificate."""
         return bool(self.plant.drive_family) and self.settings.safety.rule == "robust"
+
+    @cached_property
+    def room(self) -> Room | None:
+        """What its backup law works in, if it brakes by one."""
+        plant, safety, barriers = self.plant, self.settings.safety, self.barriers()
+        if self.brakes or safety.rule == "paper" or any(each.sensed for each in barriers):
+            return None
+        asked = safety.certificate == "braking"
+        if plant.velocity_commanded and not (asked or plant.has_backup):
+            return None
+        room = Room(self.dynamics, barriers)
+        if not (plant.has_backup or out_of_reach(room) or too_timid(room, self.condition(self.ball()))):
+            if not asked:
+                return None
+            room.narrow()
+        if (fault := backup_of(room).fault) and asked:
+            raise InputError(f"safety.certificate: there is no backup to brake by, as {fault}")
+        return None if fault else room
 
     @property
     def ball_steps(self) -> int:
@@ -148,7 +176,13 @@ class Scenario:
             tracker = DriveTracker(LearnedModel(self.dynamics, ball, safety.delta))
             return Core(tracker, Braking(self.plant, self.barriers(), safety), hardware, timeouts)
         condition = self.condition(ball, kind)
-        return Core(StateTracker(condition.model), OneStep(condition), hardware, timeouts)
+        return Core(StateTracker(condition.model), self.certificate(condition), hardware, timeouts)
+
+    def certificate(self, condition: Condition) -> Certificate:
+        """For a plant that is no built-in drive: `condition` where that suits the limits, or else braking."""
+        if condition.promises and self.room:
+            return Balancing(backup_of(self.room), OneStep(condition))
+        return OneStep(condition)
 
     def policy(self, seed: int = 0) -> policies.Policy:
         section = self.settings.policy
@@ -156,7 +190,8 @@ class Scenario:
             raise InputError(f"{self.name} has no `policy:` section, so nothing supplies nominal commands")
         kind = resolve(section.type, policies.BUILT_IN, self.directory, "policy.type", policies.Policy)
         find = partial(resolve, directory=self.directory)
-        return kind(self.dynamics, section.options, seed, policies.Toolkit(find, self.condition, self.ball))
+        toolkit = policies.Toolkit(find, self.condition, self.ball, lambda: self.room)
+        return kind(self.dynamics, section.options, seed, toolkit)
 
     def simulator(self, seed: int = 0) -> Simulator:
         settings = self.simulator_settings

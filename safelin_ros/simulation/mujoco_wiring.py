@@ -63,9 +63,12 @@ class Wiring:
         model = self._model
         on_joints = np.flatnonzero(model.actuator_trntype == int(mujoco.mjtTrn.mjTRN_JOINT)).tolist()
         fitting = [index for index in on_joints if joint in (None, model.actuator_trnid[index, 0])]
-        named = [index for index in fitting if model.actuator(index).name == command]
+        on_sites = np.flatnonzero(model.actuator_trntype == int(mujoco.mjtTrn.mjTRN_SITE)).tolist()
+        named = [index for index in fitting + on_sites if model.actuator(index).name == command]
         if not named and (joint is None or len(fitting) != 1):
-            raise InputError(f"command '{command}' needs an actuator on its joint, with name=\"{command}\"")
+            raise InputError(
+                f"command '{command}' needs an actuator on its joint or a site, with name=\"{command}\""
+            )
         return int((named or fitting)[0])
 
     def _integrates(self, actuator: int) -> bool:
@@ -75,6 +78,8 @@ class Wiring:
         """The control that stands for a unit command. The force is `gain ctrl + spring q + damper v`."""
         model = self._model
         gear, gain = model.actuator_gear[actuator, 0], model.actuator_gainprm[actuator, 0]
+        if model.actuator_trntype[actuator] == int(mujoco.mjtTrn.mjTRN_SITE):  # such as a rotor
+            gear = np.linalg.norm(model.actuator_gear[actuator])
         spring, damper = model.actuator_biasprm[actuator, 1:3]
         if gear and gain:
             if is_velocity and self._integrates(actuator) and spring:

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from benchmarks.balancing import POLE
 from safelin_ros.cli.main import main
 from safelin_ros.runs.loop import Loop
 from safelin_ros.scenario import Scenario
@@ -14,7 +15,7 @@ def check(capsys, name, *overrides):
 
 
 @pytest.mark.parametrize(
-    "name", ["pendulum", "point_mass", "cart_pole_rail", "diff_drive", "car", "windy_field"]
+    "name", ["pendulum", "point_mass", "cart_pole_rail", "cart_pole", "diff_drive", "car", "windy_field"]
 )
 def test_a_shipped_scenario_can_brake(capsys, name):
     code, result = check(capsys, name)
@@ -62,3 +63,22 @@ def test_other_problems_are_named(capsys, name, override, problem):
 def test_bad_input_exits_2_without_a_traceback(capsys):
     assert main(["check", "pendulem"]) == 2
     assert "did you mean 'pendulum'" in capsys.readouterr().err
+
+
+def test_a_plant_that_must_balance_is_checked_under_the_braking_certificate(capsys):
+    code, result = check(capsys, "quadrotor")
+    assert code == 0 and result["risk_per_hour"] is None and result["lemma_1_samples"] > 1000
+    assert all(each["certificate"] == "braking" and 0 < each["distance"] < 0.3 for each in result["barriers"])
+
+
+@pytest.mark.parametrize(
+    ("name", "overrides", "problem"),
+    [
+        ("quadrotor", ["plant.command_limits.thrust=[0, 4.5]"], "Raise plant.command_limits"),
+        ("cart_pole_rail", [*POLE, "barriers.lean.min=0.1"], "no state of rest"),
+        ("cart_pole_rail", [*POLE, "simulator.noise={angular_velocity: 0.2}"], "even at rest"),
+    ],
+)
+def test_where_neither_certificate_can_hold_the_limits_it_says_why(capsys, name, overrides, problem):
+    code, result = check(capsys, name, *overrides)
+    assert code == 1 and any(problem in (each["problem"] or "") for each in result["barriers"])

@@ -54,7 +54,7 @@ def test_a_single_wave_is_a_cosine_over_many_turns(wave):
     [
         ("swing_up", [], [-0.7, -2.1]),
         ("swing_up", PAPER, [-0.7, -2.1]),
-        ("cart_pole", [], [0.3, 1.0, 1.0, 0.0]),
+        ("cart_pole", ["safety.certificate=auto", "barriers.rail.lookahead=0.25"], [0.3, 1.0, 1.0, 0.0]),
         ("windy_field", [], [-2.0, 0.1, 0.7, 0.0]),
     ],
 )

@@ -182,3 +182,8 @@ def test_up_reads_robot_description_in_its_namespace(ros):
     options = ["--namespace", "left", "--without", "estimator", "--set", "simulator.lockstep=true"]
     up = ros.up("arm", "--set", "plant.urdf=robot_description", "--duration", 1, "--json", *options)
     assert ros.finish(up) == 0 and json.loads(up.output.read_text())["final_state"]["shoulder"] > 0.1
+
+
+def test_a_plant_that_must_balance_is_held_over_dds(ros):
+    up = ros.up("quadrotor", "--duration", "3", "--json", "--set", "simulator.lockstep=true")
+    assert ros.finish(up) == 0

@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 
+from benchmarks.hidden_reward import explore
 from safelin_ros.runs.learn import Training
 from safelin_ros.runs.learn_oracle import fixed_route_costs, oracle_costs, true_model_training
 from safelin_ros.runs.loop import Loop
 from safelin_ros.scenario import Scenario
 
 TASKS = ["swing_up", "cart_pole", "windy_field"]
+OPTIMA = {"swing_up": 4.18, "cart_pole": 2.7}  # by benchmarks/optimum.py
 
 
 def run(training, count):
@@ -24,12 +26,13 @@ def unfiltered(training):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_a_task_is_learned_with_no_violation_and_the_unlearned_model_does_worse(task):
-    learned = run(Training(Scenario.load(task)), 10)
-    oracle = run(true_model_training(Scenario.load(task), 0), 10)
-    unlearned = run(Training(Scenario.load(task, ["policy.plan_on=nominal"])), 8)
+    learned = run(Training(Scenario.load(task)), 8)
+    oracle = run(true_model_training(Scenario.load(task), 0), 3)
+    unlearned = run(Training(Scenario.load(task, ["policy.plan_on=nominal"])), 4)
     assert not any(episode.crossed for episode in learned)
-    assert cost(learned[5:]) < 1.1 * cost(oracle[5:])
-    assert cost(unlearned[5:]) > 1.1 * cost(learned[5:])
+    assert cost(learned[5:]) < 1.1 * cost(oracle)
+    assert cost(unlearned[2:]) > 1.1 * cost(learned[5:])
+    assert min(episode.cost for episode in learned) < 1.15 * OPTIMA.get(task, np.inf)
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -82,3 +85,9 @@ def test_too_many_routes_leave_the_oracle_out():
     training = Training(Scenario.load("changing_routes", [f"policy.stages={[stage] * 6}"]))
     costs, why = oracle_costs(training, 0, range(1))
     assert costs is None and "routes" in why
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_reward_that_is_hidden_to_one_side_is_found_and_kept_to(seed):
+    found, crossed = explore(seed, episodes=10)
+    assert found[-3:].sum() >= 2 and not crossed

@@ -13,7 +13,6 @@ from safelin_ros.errors import InputError
 from safelin_ros.estimation.belief import Belief
 from safelin_ros.estimation.command_log import CommandLog
 from safelin_ros.filter.coast import COAST_TIME, Coast
-from safelin_ros.filter.one_step import OneStep
 from safelin_ros.messages.ball import Balls
 from safelin_ros.messages.heartbeat import read_beat
 from safelin_ros.ros import qos
@@ -47,7 +46,8 @@ class Watchdog(ScenarioNode):
         self._belief: Belief | None = None
         self._coast: Coast | None = None
         if not self.plant.velocity_commanded:
-            self._certificate = OneStep(self.scenario.condition(self.initial_ball()))
+            condition = self.scenario.condition(self.initial_ball())
+            self._model, self._certificate = condition.model, self.scenario.certificate(condition)
             self._balls, self._log = self.inbox(Balls.type, "ball", qos.LATCHED), CommandLog(self.plant)
         self._looking = self.every(LOOK_PERIOD, self._look)
 
@@ -106,14 +106,13 @@ class Watchdog(ScenarioNode):
         return True
 
     def _start_coast(self, belief: Belief) -> Coast:
-        model = self._certificate.condition.model
         if (message := self._balls.take()) is not None:
             with suppress(InputError):
-                model.set_ball(Balls(self.scenario.dynamics).read(message))
+                self._model.set_ball(Balls(self.scenario.dynamics).read(message))
         assert self._commander.last is not None
         self._log.clear()
         self._log.add(-1e9, self._commander.last.tolist())
-        return Coast(self._certificate, model, belief)
+        return Coast(self._certificate, self._model, belief)
 
 
 def main() -> int:
