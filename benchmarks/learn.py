@@ -6,6 +6,8 @@ from functools import cache, partial
 
 import numpy as np
 
+from benchmarks.hidden_reward import explore
+from benchmarks.optimum import optimum
 from benchmarks.table import print_table
 from safelin_ros.runs.learn import Training
 from safelin_ros.runs.learn_oracle import fixed_route_costs, true_model_training
@@ -128,7 +130,39 @@ def routes(seeds):
     print_table("`changing_routes`", header, route_rows(-(-seeds // 2)))
 
 
-TABLES = {**{task: partial(baselines, task) for task in TASKS}, "changing_routes": routes, "parts": parts}
+def optimum_rows(seeds):
+    for task in TASKS[:2]:
+        best = optimum(Scenario.load(task))
+        learned = column(episodes_of(task, "**Safe learning**", seeds), "cost")[:, LATE].mean()
+        yield f"`{task}`", f"{best:.2f}", f"{learned:.2f}", f"{learned / best - 1:+.0%}"
+
+
+def optima(seeds):
+    print_table("Beside SLSQP", ["Task", "SLSQP", "Learned, 11-15", "Excess"], optimum_rows(seeds))
+
+
+def hidden_rows(seeds):
+    for name, policy in (("Default", {}), ("No optimism", {"exploration": 0})):
+        runs = [explore(seed, **policy) for seed in range(FIRST_SEED, FIRST_SEED + seeds)]
+        found, crossed = (np.array(each) for each in zip(*runs, strict=True))
+        first = found.argmax(axis=1)[found.any(axis=1)] + 1
+        when = f"{np.median(first):g} ({first.max()})" if len(first) else ""
+        yield (
+            name,
+            f"{len(first)} of {seeds}",
+            when,
+            f"{found[:, -4:].mean():.0%}",
+            f"{crossed.sum()} of {seeds}",
+        )
+
+
+def hidden(seeds):
+    header = ["", "Found it", "In episode, median (latest)", "Episodes 13-16 that end there", "Crossed"]
+    print_table("A hidden reward", header, hidden_rows(seeds))
+
+
+TABLES = {task: partial(baselines, task) for task in TASKS}
+TABLES |= {"optima": optima, "hidden": hidden, "changing_routes": routes, "parts": parts}
 
 
 def main():

@@ -29,4 +29,5 @@ policy:
   horizon: 1.0
   smoothness: 0.1
   barrier_weight: 1.0
+  temperature: 0.025
   replan_steps: 2

@@ -11,7 +11,7 @@ from safelin_ros.estimation.command_log import CommandLog
 from safelin_ros.filter.backups import Backup, Laws
 from safelin_ros.filter.certificate import Certificate, Choice, Situation
 from safelin_ros.filter.condition import Condition
-from safelin_ros.filter.foresight import Foresight
+from safelin_ros.filter.foresight import HELD_TICKS, Foresight
 from safelin_ros.filter.one_step import OneStep
 from safelin_ros.filter.search import CommandSearch
 from safelin_ros.filter.suitability import out_of_reach
@@ -19,7 +19,8 @@ from safelin_ros.learning.local import Likeliest
 from safelin_ros.limits import Barrier
 from safelin_ros.plants.drive import Command, clip, drive_of
 
-ROUNDS = 3  # of proposing a command and checking it along its own path
+ROUNDS = 3  # of each thing that is tried again
+BACKING_OFF = 0.4  # the share that is kept of a command which fails along its own path
 CONVERGED = 0.1  # of a state's usual size: how far the check may move the path
 CUSHION = 0.2  # of each limit's room: the last of it, which is given up only at `decay_rate`
 SPENT = 0.5  # of the tube, which noise may use up along a path that was certified
@@ -71,18 +72,12 @@ class Balancing(Certificate):
         if not self.barriers:
             return Choice(self._search.confirm(situation.box, wanted))
         laws = self._start(situation)
-        for _ in range(ROUNDS):
-            index, braking = self._best_backup(laws)
-            if (proposal := self._propose(situation, laws, index, braking, wanted)) is None:
-                break
-            chosen, command, blamed = proposal
-            law, slack = self._checked(laws.only(chosen), np.array([command]))
-            if slack.min() >= 0:
-                self.backup.choose(chosen)
-                self._lost.clear()
-                return Choice(command, blamed, certified=True)
-            laws = laws if self.backup.affine else law
-        return self._brake(situation, laws, index)
+        if (proposal := self._propose(situation, laws, wanted)) is None and self.backup.affine:
+            self._ahead.look_along(
+                laws.only(self._best_backup(laws)[0]), self._none
+            )  # the last path may mislead
+            proposal = self._propose(situation, laws, wanted)
+        return (proposal and self._verified(situation, laws, *proposal)) or self._brake(situation, laws)
 
     def margins(self, situation: Situation, command: Array) -> dict[str, float]:
         if self._ahead.blank:
@@ -91,7 +86,7 @@ class Balancing(Certificate):
         return {each.name: float(kept[owners == each.name].max()) for each in self.barriers}
 
     def patience(self, belief: Belief) -> float:
-        return self._one_step.patience(belief)
+        return HELD_TICKS * max(belief.period, 1.0) * self.plant.dt
 
     def forget(self) -> None:
         self._search.forget()
@@ -115,23 +110,46 @@ class Balancing(Certificate):
         return index, slacks[index]
 
     def _propose(
-        self, situation: Situation, laws: Laws, index: int, braking: Array, wanted: Command
+        self, situation: Situation, laws: Laws, wanted: Command
     ) -> tuple[int, Command, str | None] | None:
         """A law, the nearest command that seems safe before it, and the barrier that is in the way."""
+        index, braking = self._best_backup(laws)
         keeps = math.exp(-self.settings.decay_rate * self._ahead.hold * self.plant.dt)
         need, law = keeps * np.minimum(np.maximum(braking, 0.0), CUSHION), laws.only(index)
         tried = self._ahead.slack(laws, np.array([wanted]))[:, 0] - need
         if (passing := tried.min(axis=1) >= 0).any():
             return int(passing.argmax()), self._search.confirm(situation.box, wanted), None
 
+        brake = self._backup_command(situation, law)
+        if (held := self._ahead.slack(law, np.array([brake]))[0, 0]).min() < 0:
+            return None
+        failed, need = tried[index] + need - np.minimum(need, held), np.minimum(need, held)
+        if failed.min() >= 0:
+            return index, self._search.confirm(situation.box, wanted), None
+
         def slack(commands: Array) -> Array:
             return self._ahead.slack(law, commands)[0] - need
 
-        brake, blamed = self._backup_command(situation, law), self._blame(tried[index])
-        if (spare := slack(np.array([brake]))[0]).min() < 0:
-            return None
         command = self._search.nearest(slack, situation.box, wanted, fails=True) if len(brake) > 1 else None
-        return index, command or self._search.shrink(slack, brake, spare, wanted, tried[index]), blamed
+        return (
+            index,
+            command or self._search.shrink(slack, brake, held - need, wanted, failed),
+            self._blame(failed),
+        )
+
+    def _verified(
+        self, situation: Situation, laws: Laws, index: int, command: Command, blamed: str | None
+    ) -> Choice | None:
+        """`command`, or one part of the way from the backup's: an unfamiliar command widens its own tube."""
+        law = laws.only(index)
+        for _ in range(ROUNDS):
+            if (slack := self._checked(law, np.array([command]))[1]).min() >= 0:
+                self.backup.choose(index)
+                self._lost.clear()
+                return Choice(command, blamed, certified=True)
+            brake, blamed = np.array(self._backup_command(situation, law)), self._blame(slack)
+            command = clip((brake + BACKING_OFF * (command - brake)).tolist(), *situation.box)
+        return None
 
     def _checked(self, law: Laws, commands: Array) -> tuple[Laws, Array]:
         """The slack of one command, or of none, along its own path; and the law there."""
@@ -142,8 +160,9 @@ class Balancing(Certificate):
                 return law, slack
         return law, np.append(slack[:-1], -1.0)
 
-    def _brake(self, situation: Situation, laws: Laws, index: int) -> Choice:
+    def _brake(self, situation: Situation, laws: Laws) -> Choice:
         """No other command is safe. The backup may now use the commands' whole range."""
+        index = self._best_backup(laws)[0]
         if self._ahead.slack(laws.only(index), self._none, SPENT).min() < 0:
             # A tube that is too wide for any of them says nothing about which is best.
             bare = self._ahead.slack(laws._replace(ends=self.backup.limits), self._none, 0.0)[:, 0]
@@ -155,7 +174,9 @@ class Balancing(Certificate):
         self.backup.choose(index)
         command = self._search.confirm(situation.box, self._backup_command(situation, law))
         feasible = bool(min(spent.min(), slack[-1]) >= 0)
-        return Choice(command, self._blame(slack), feasible, feasible and situation.promised)
+        return Choice(
+            command, self._blame(slack), feasible, feasible and bool(situation.promised or slack.min() >= 0)
+        )
 
     def _fallen(self, situation: Situation) -> Choice | None:
         """Beyond a limit and past saving, the backup would only wreck the others."""

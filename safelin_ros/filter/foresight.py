@@ -18,6 +18,8 @@ from safelin_ros.limits import Barrier
 EVERY_STEP, GROWTH = 20, 1.25  # the model is taken at each of the first steps, and then ever more rarely
 TUBE_TIME, FEWEST_TUBE_STEPS = 1.0, 10  # [s] over which the tube grows; by then the backup holds it
 STRAYING = 2.0  # of a state's usual size: how far its last pace may take it in the time of another path
+HELD_TICKS = 2  # a command is taken to stand for so many, as the next state may be lost
+STAND_OFF = 0.01  # of each room, for what a tube of first order misses
 FALLEN = 1.0  # rooms beyond a limit
 FURTHEST = 10.0  # of a state's scale from the start, at which the model is asked
 
@@ -35,7 +37,7 @@ class Foresight:
         self._taken_at = np.unique(np.minimum(np.append(np.arange(EVERY_STEP), later), steps - 1).astype(int))
         self._knots = np.abs(np.arange(steps)[:, None] - self._taken_at).argmin(axis=1)
         self._tube_steps = max(round(TUBE_TIME / plant.dt), FEWEST_TUBE_STEPS)
-        self._stillness = np.where(room.matters, STRAYING * room.usual / steps, np.inf)
+        self._stillness = np.where(room.must_rest, STRAYING * room.usual / steps, np.inf)
         self._shortest_usual = np.where(room.matters, room.usual, np.inf)
         self.tube = np.zeros((steps + 1, len(sizes)))
         self.forget()
@@ -46,7 +48,7 @@ class Foresight:
     def start(self, situation: Situation, model: Likeliest, settings: SafetySettings) -> Laws:
         """Begin a tick. Returns the backup's choices."""
         belief, plant, steps = situation.belief, self._backup.plant, self._backup.steps
-        self._belief, self._model, self.hold = belief, model, min(belief.hold, steps // 4)
+        self._belief, self._model, self.hold = belief, model, min(HELD_TICKS * belief.hold, steps // 4)
         self.delays = np.minimum(belief.delays, steps // 2)
         self._sent = situation.sent.at(belief.time + plant.dt * np.arange(-0.5 - self.delays.max(), 0))
         tests = max(len(self._sizes), 1) * self._tube_steps * max(settings.risk_horizon / plant.dt, 1.0)
@@ -55,6 +57,7 @@ class Foresight:
             self._take(
                 np.tile(np.append(belief.state, self._backup.room.home[len(belief.state) :]), (steps + 1, 1))
             )
+        self._maps[: EVERY_STEP - 1] = self._maps[1:EVERY_STEP]  # a step has passed
         self.states = [self._after_flight(delay) for delay in self.delays.tolist()]  # where a command acts
         return self._backup.laws(self.states[0], self._rows[-1], self.tube[-1])
 
@@ -118,4 +121,6 @@ class Foresight:
         errors = noise.persistent, noise.doubt, delay, self.hold
         of_model, of_noise = backups.widths(self._maps, knots, law.gains, white, *errors)
         widths = (of_model + self._deviations * of_noise)[np.minimum(np.arange(len(self._rows)), len(knots))]
-        self.tube = np.fmin((np.abs(self._rows[..., :-1]) @ widths[..., None])[..., 0], backups.WILD)
+        self.tube = STAND_OFF + np.fmin(
+            (np.abs(self._rows[..., :-1]) @ widths[..., None])[..., 0], backups.WILD
+        )

@@ -51,9 +51,10 @@ def test_a_quadrotor_is_held_in_mujoco():
         "plant.command_rate_limits={force: 300}",
         "simulator.faults.outages=[{time: 2, duration: 0.2}]",
         "simulator.faults.delay=0.06",
+        "simulator.faults.drop_rate=0.1",
     ],
 )
-def test_the_pole_stays_up_under_a_rate_limit_a_gap_or_a_long_delay(change):
+def test_the_pole_stays_up_under_a_rate_limit_lost_states_or_a_long_delay(change):
     record = pushed("Cart-pole", change, seconds=4.0)
     assert not record.crossed and room_used(record) > 0.3
 

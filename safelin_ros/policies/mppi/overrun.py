@@ -27,6 +27,10 @@ class Overrun:
     def __call__(self, states: Array, commands: Array) -> Array:
         """`(steps, samples)`, for states `(steps + 1, samples, n)`."""
         values = np.concatenate([barrier.values(states) for barrier in self._room.barriers], axis=-1)
-        closed = np.maximum(values[:-1] - values[1:], 0.0)
-        left = (values[1:] - self._per_square * closed**2) / self._room.sizes
+        closed = values[:-1] - values[1:]
+        closed[1:] += np.diff(
+            closed, axis=0
+        )  # in a second step, as the filter takes a command to stand for two
+        closed = np.maximum(closed, 0.0) * (self._per_square > 0)
+        left = (values[1:] - closed * (0.5 + self._per_square * closed)) / self._room.sizes
         return np.maximum(KEPT - left, 0.0).sum(axis=-1) / UNIT
