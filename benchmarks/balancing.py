@@ -27,6 +27,7 @@ BELIEVED = {
     "Lane": {"wheelbase": 2.7},
 }
 WRONG = 0.25
+LONG = 30.0  # [s]
 
 
 class Lane(Plant):
@@ -116,8 +117,10 @@ def _trial(name, seed, fitted):
     return record.crossed, room_used(record), record.promised.mean()
 
 
-def _passed(name, seed, fitted):
-    return np.mean(gentle(name, seed, fitted).statuses == "passed")
+def _longer(name, seed, fitted):
+    passed = np.mean(gentle(name, seed, fitted).statuses == "passed")
+    record = hostile(name, seed, fitted, LONG)
+    return passed, room_used(record), record.crossed
 
 
 def rows(names, runs, jobs, first=0):
@@ -127,9 +130,10 @@ def rows(names, runs, jobs, first=0):
         for fitted in (True, False):
             found = Parallel(jobs)(delayed(_trial)(name, seed, fitted) for seed in seeds)
             crossed, used, promised = np.array(found).T
-            passed = Parallel(jobs)(
-                delayed(_passed)(name, seed, fitted) for seed in seeds[: max(runs // 50, 2)]
-            )
+            few = seeds[: max(len(seeds) // 40, 4)]
+            passed, later, more = np.array(
+                Parallel(jobs)(delayed(_longer)(name, seed, fitted) for seed in few)
+            ).T
             bound = upper_bound(int(crossed.sum()), len(seeds))
             which = f"; seeds {[seeds[i] for i in np.flatnonzero(crossed)]}" * bool(crossed.any())
             yield (
@@ -137,7 +141,8 @@ def rows(names, runs, jobs, first=0):
                 "Fitted" if fitted else "Prior",
                 f"{crossed.sum():.0f} of {len(seeds)} ({bound:.1%}){which}",
                 f"{unfiltered} of {len(seeds[:12])}",
-                f"{np.median(used):.1%} ({used.max():.1%})",
+                f"{np.median(used):.1%}",
+                f"{np.median(later):.1%}" + f"; {more.sum():.0f} crossed" * bool(more.any()),
                 f"{promised.mean():.1%}",
                 f"{np.mean(passed):.1%}",
             )
@@ -150,7 +155,7 @@ def main():
     parser.add_argument("--first", type=int, default=1000, help="seed")
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
-    header = "Plant", "Model", "Crossed (95% bound)", "Unfiltered", "Room used, median (most)", "Promised"
+    header = "Plant", "Model", "Crossed (95% bound)", "Unfiltered", "Room used", "In 30 s", "Promised"
     table = rows(arguments.plants or SCENARIOS, arguments.runs, arguments.jobs, arguments.first)
     print_table("balancing", (*header, "Gentle commands passed"), table)
 
