@@ -56,9 +56,8 @@ class Balancing(Certificate):
 
     def follow(self, belief: Belief) -> None:
         (epoch, samples), known = self._model.ball.age, self._likeliest.confidence.ball
-        if epoch != known.epoch or samples - known.samples > min(
-            NEW_DATA * known.current.count, MOST_NEW_SAMPLES
-        ):
+        enough = min(NEW_DATA * known.current.count, MOST_NEW_SAMPLES)
+        if epoch != known.epoch or samples - known.samples > enough:
             self._likeliest = Likeliest(self._model, belief.noise.step)
             self.backup.design(self._likeliest)
 
@@ -73,9 +72,8 @@ class Balancing(Certificate):
             return Choice(self._search.confirm(situation.box, wanted))
         laws = self._start(situation)
         if (proposal := self._propose(situation, laws, wanted)) is None and self.backup.affine:
-            self._ahead.look_along(
-                laws.only(self._best_backup(laws)[0]), self._none
-            )  # the last path may mislead
+            # The slopes of the last tick's path may have misled it.
+            self._ahead.look_along(laws.only(self._best_backup(laws)[0]), self._none)
             proposal = self._propose(situation, laws, wanted)
         return (proposal and self._verified(situation, laws, *proposal)) or self._brake(situation, laws)
 
@@ -131,11 +129,8 @@ class Balancing(Certificate):
             return self._ahead.slack(law, commands)[0] - need
 
         command = self._search.nearest(slack, situation.box, wanted, fails=True) if len(brake) > 1 else None
-        return (
-            index,
-            command or self._search.shrink(slack, brake, held - need, wanted, failed),
-            self._blame(failed),
-        )
+        command = command or self._search.shrink(slack, brake, held - need, wanted, failed)
+        return index, command, self._blame(failed)
 
     def _verified(
         self, situation: Situation, laws: Laws, index: int, command: Command, blamed: str | None
@@ -174,9 +169,8 @@ class Balancing(Certificate):
         self.backup.choose(index)
         command = self._search.confirm(situation.box, self._backup_command(situation, law))
         feasible = bool(min(spent.min(), slack[-1]) >= 0)
-        return Choice(
-            command, self._blame(slack), feasible, feasible and bool(situation.promised or slack.min() >= 0)
-        )
+        certified = feasible and bool(situation.promised or slack.min() >= 0)
+        return Choice(command, self._blame(slack), feasible, certified)
 
     def _fallen(self, situation: Situation) -> Choice | None:
         """Beyond a limit and past saving, the backup would only wreck the others."""
@@ -195,10 +189,9 @@ class Balancing(Certificate):
     def _backup_command(self, situation: Situation, law: Laws) -> Command:
         """Each delay that is still possible asks for another. This is the one that suits them all best."""
         ahead, ends = self._ahead, law.ends[:2].tolist()
-        commands = [
-            clip(clip((law.offsets[0, step] + law.gains[step] @ state).tolist(), *ends), *situation.box)
-            for step, state in zip(ahead.delays, ahead.states, strict=True)
-        ]
+        asked = law.offsets[0, ahead.delays] + np.einsum("dmn,dn->dm", law.gains[ahead.delays], ahead.states)
+        finite = np.where(np.isfinite(asked), asked, situation.brake)
+        commands = [clip(clip(command, *ends), *situation.box) for command in finite.tolist()]
         return commands[len(commands) > 1 and ahead.slack(law, np.array(commands))[0].min(axis=1).argmax()]
 
     def _blame(self, slack: Array) -> str:

@@ -68,14 +68,15 @@ class ScanCheck:
 
     @staticmethod
     def _compare(points: Array, shift: complex, turn: float, view: View) -> str | None:
-        stated = _matches((points - shift) * np.exp(-1j * turn), view, unseen=True)
+        moved = (points - shift) * np.exp(-1j * turn)
+        stated = _matches(moved, view, unseen=True)
         if len(points) - stated.sum() < FEWEST:
             return None
         shifted = points - shift * DIRECTIONS[:, None]
         rivals = _matches(
             np.vstack([points, shifted * np.exp(-1j * turn), shifted * np.exp(1j * turn)]), view
         )
-        seen = _matches((points - shift) * np.exp(-1j * turn), view)
+        seen = _matches(moved, view)
         best = int(rivals.sum(axis=1).argmax())
         won, lost = (rivals[best] & ~stated).sum(), (seen & ~rivals[best]).sum()
         if won < max(FEWEST, ODDS * lost, (len(points) - stated.sum()) * MOST):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.balancing import POLE, gentle, hostile, room_used, scenario
-from safelin_ros import InputError, SafetyLayer
+from safelin_ros import InputError, Plant, SafetyLayer
 from safelin_ros.filter.balancing import resting
 from safelin_ros.kernels import backups
 from safelin_ros.learning.local import LocalModel
@@ -67,6 +67,20 @@ def test_once_the_pole_is_knocked_over_the_cart_still_keeps_to_its_rail():
 class Steadied(CartPole):
     def backup(self, state):
         return ((state - [0.5, 0, 0, 0]) @ [8.0, 70.0, 10.0, 14.0])[..., None]
+
+
+class Failing(Steadied):
+    def backup(self, state):
+        return np.where(np.abs(state[..., :1]) > 5, np.nan, super().backup(state))
+
+
+@pytest.mark.parametrize("kind", ["cart_pole", f"{__name__}:Failing"])
+@pytest.mark.parametrize("state", [[9.0, 0.1, 0, 0], [0, 3.0, 0, 1e3], [1e12, -1e9, 1e15, 1e100]])
+def test_from_any_state_the_command_is_finite_and_unpromised_and_it_recovers(kind, state):
+    layer = SafetyLayer(Scenario.load("cart_pole_rail", [*POLE, f"plant.type={kind}"]))
+    decision = layer.step(state, [5.0])
+    assert abs(decision.command.item()) <= 15 and not decision.promised
+    assert [layer.step([0, 0.02, 0, 0], [0.0]).command.item() for _ in range(2)][-1] > -15
 
 
 class Misshapen(CartPole):
@@ -136,3 +150,34 @@ def test_doubt_noise_and_a_delay_that_is_still_possible_each_take_from_the_slack
     assert slack(noise=noise._replace(persistent=2 * noise.persistent)) < slack() - 0.02
     assert slack(noise=noise._replace(doubt=5 * noise.persistent)) < slack() - 0.02
     assert slack(delays=(0, 4)) < slack() - 0.02
+
+
+class Creeper(Plant):
+    """Its backup leaves it moving at `creep`."""
+
+    states, commands = ("x",), ("speed",)
+    creep: float = 0.0
+
+    def step(self, state, command):
+        return state + self.dt * command
+
+    def backup(self, state):
+        return 0 * state + self.creep
+
+
+def creeper_slack(creep, speed):
+    plant = {"type": f"{__name__}:Creeper", "dt": 0.1, "command_limits": {"speed": [-1, 1]}}
+    track = {"type": "bounds", "state": "x", "min": -10, "max": 10}
+    loaded = Scenario({"plant": {**plant, "parameters": {"creep": creep}}, "barriers": {"track": track}})
+    points = loaded.plant.sample(np.random.default_rng(0), 5000)
+    condition = loaded.condition(loaded.fit(*points, loaded.plant.step(*points)))
+    return loaded.certificate(condition).slack(resting(condition, np.zeros(2)), np.array([[speed]]))[0]
+
+
+def test_a_command_stands_for_two_ticks_and_a_hundredth_of_the_room_is_kept():
+    assert creeper_slack(0.0, 1.0) == pytest.approx([0.99, 0.99 - 0.2 / 10, 1.0], abs=2e-3)
+
+
+def test_a_path_that_has_not_come_to_rest_is_taken_to_go_on_and_fails():
+    _, ahead, resting_row = creeper_slack(1.0, 1.0)
+    assert ahead == pytest.approx(0.99 - 1.25 * 4 / 10, abs=5e-3) and resting_row < 0
