@@ -93,11 +93,19 @@ def test_any_input_gives_a_limited_command_a_true_status_and_no_harm(scenario, d
             decision.status is not Status.INFEASIBLE
         ) or (abs(worst_slack(safety, decision.command)) < 1e-7)
     clean = np.zeros(n), plant.command_high
-    expected = layer(*scenario).step(*clean)
     safety.observe(state, decision.command, np.add(after, 50.0))
     recovered = safety.step(*clean)
-    assert recovered.status == expected.status
-    np.testing.assert_allclose(recovered.command, expected.command, atol=0.01 * plant.command_scale.max())
+
+    def goes_on_like(other):
+        expected, close = other.step(*clean), 0.01 * plant.command_scale.max()
+        return (
+            recovered.status == expected.status and np.abs(recovered.command - expected.command).max() < close
+        )
+
+    if not goes_on_like(layer(*scenario)):  # the command itself may matter: a base that reverses is held back
+        only_sent = layer(*scenario)
+        only_sent.observe(clean[0], decision.command, None)
+        assert goes_on_like(only_sent)
 
 
 @pytest.mark.parametrize("nominal", [None, [np.nan], [1.0, 2.0], "fast"])
