@@ -109,7 +109,7 @@ class DriveTracker(Tracker):
             if self._guessed.any():  # what they have moved since was only a guess too
                 self._unanswered.clear()
             self._estimate()
-        self._guessed = surprising
+        self._guessed = surprising | (np.abs(read) > 1 + SURE_SPEED)  # a second wild one confirms nothing
 
     def learn(self, teach: bool) -> list[Lesson]:
         if self._step is None:

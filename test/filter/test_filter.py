@@ -108,6 +108,12 @@ def test_any_input_gives_a_limited_command_a_true_status_and_no_harm(scenario, d
         assert goes_on_like(only_sent)
 
 
+def test_two_wild_speeds_in_a_row_do_not_outlast_the_next_sound_reading():
+    safety, wild = layer("diff_drive", FENCE), [0.0, 0.0, 0.0, 20.0, 0.0]
+    safety.observe(wild, safety.step(wild, None).command, np.full(5, 50.0))
+    assert safety.step(np.zeros(5), [0.3, 0.0]).status is Status.PASSED
+
+
 @pytest.mark.parametrize("nominal", [None, [np.nan], [1.0, 2.0], "fast"])
 def test_an_unusable_nominal_is_never_reported_as_passed_and_filtering_goes_on(nominal):
     safety = layer()
