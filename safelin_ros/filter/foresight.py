@@ -20,6 +20,7 @@ TUBE_TIME, FEWEST_TUBE_STEPS = 1.0, 10  # [s] over which the tube grows; by then
 STRAYING = 2.0  # of a state's usual size: how far its last pace may take it in the time of another path
 HELD_TICKS = 2  # a command is taken to stand for so many, as the next state may be lost
 STAND_OFF = 0.01  # of each room, for what a tube of first order misses
+SWING_ROUNDS, SWUNG = 8, 0.5  # states that swing freely get so many steps more, to move by under so much
 FALLEN = 1.0  # rooms beyond a limit
 FURTHEST = 10.0  # of a state's scale from the start, at which the model is asked
 
@@ -37,8 +38,7 @@ class Foresight:
         self._taken_at = np.unique(np.minimum(np.append(np.arange(EVERY_STEP), later), steps - 1).astype(int))
         self._knots = np.abs(np.arange(steps)[:, None] - self._taken_at).argmin(axis=1)
         self._tube_steps = max(round(TUBE_TIME / plant.dt), FEWEST_TUBE_STEPS)
-        self._stillness = np.where(room.must_rest, STRAYING * room.usual / steps, np.inf)
-        self._shortest_usual = np.where(room.matters, room.usual, np.inf)
+        self._stillness = np.where(room.matters & ~room.swings.any(), STRAYING * room.usual / steps, np.inf)
         self.tube = np.zeros((steps + 1, len(sizes)))
         self.forget()
 
@@ -75,13 +75,18 @@ class Foresight:
         Returns the law there, and by how much that moved the path, in usual sizes.
         """
         fixed, belief = np.vstack([self._in_flight, commands.repeat(self.hold, axis=0)]), self._belief
-        path, law = self._backup.path(self._maps, self._knots, law, belief.state, fixed)
-        features = self._take(path)
+        room = self._backup.room
+        for _ in range(SWING_ROUNDS):
+            path, law = self._backup.path(self._maps, self._knots, law, belief.state, fixed)
+            features = self._take(path)
+            again = backups.roll(
+                self._maps, self._knots, law.gains, law.offsets[0], law.ends, belief.state, fixed
+            )
+            moved = np.abs(again - path)[:, : len(belief.state)].max(axis=0) / room.usual
+            if moved.max(where=room.swings, initial=0.0) < SWUNG:
+                break
         self._widen(belief, law, features)
-        again = backups.roll(
-            self._maps, self._knots, law.gains, law.offsets[0], law.ends, belief.state, fixed
-        )
-        return law, float((np.abs(again - path)[:, : len(belief.state)] / self._shortest_usual).max())
+        return law, float(moved[room.matters].max())
 
     @property
     def _in_flight(self) -> Array:

@@ -41,7 +41,7 @@ class Room:
         feeds = np.abs(model.linearise(points)[0][..., :n] - np.eye(n)).max(axis=(0, 1)) > 1e-7
         # Any other state, such as the distance along a road, may run on while the plant is at rest.
         self.matters = feeds | planes(barriers, points[:, :n])[..., :n].any(axis=(0, 1))
-        self.must_rest = self.matters
+        self.swings = np.zeros(n, bool)  # the states that move others, but are left to themselves
         self.usual = plant.state_scale.copy()  # how far each state should stray while the plant brakes
         starts = self._starts(points)
         found, settled = self.settle(model, starts)
@@ -76,9 +76,9 @@ class Room:
 
     def narrow(self) -> None:
         """Let only the limited states and their rates matter. A cart may then stop, shaken by its pole."""
-        self.must_rest = np.zeros_like(self.matters)
         limited = self.rows[:, :-1].any(axis=0)
-        self.matters = limited | (self.dynamics.feeds[:, limited] > 0).any(axis=1)
+        steadied = limited | (self.dynamics.feeds[:, limited] > 0).any(axis=1)
+        self.matters, self.swings = steadied, self.matters & ~steadied
 
     @property
     def free(self) -> Array:

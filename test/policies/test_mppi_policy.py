@@ -31,10 +31,11 @@ def upright(episode):
     return np.cos(episode.last_state[0]) < -0.85
 
 
-def test_each_episode_draws_another_model_from_the_ball_and_no_exploration_takes_the_centre():
-    scenario = Scenario.load("swing_up", [FITTED])
-    ball, policy = scenario.simulated_ball(), scenario.policy()
+def test_it_plans_on_a_hopeful_model_from_the_ball_and_with_no_exploration_on_the_centre():
+    scenario = Scenario.load("swing_up")
+    ball, policy = scenario.ball(), scenario.policy()
     confidence = scenario.condition(ball).model.confidence
+    policy.act(0.0, np.array([0.7, 0.0]))
     first, second = policy.begin_episode(ball), policy.begin_episode(ball)
     assert confidence.contains(first) and confidence.contains(second)
     assert not np.array_equal(first, second)

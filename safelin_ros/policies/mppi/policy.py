@@ -97,7 +97,7 @@ class Mppi(Learner):
         if self.plan_on == "nominal":
             weights = np.zeros_like(confidence.center)
         elif self._start is None or not self.exploration:
-            weights = confidence.sample(self._draws, self.exploration)
+            weights = confidence.center
         else:
             weights, plan = self._most_hopeful(condition, self._start)
         self._use(condition, weights, plan)
