@@ -13,7 +13,7 @@ from safelin_ros.scenario import Scenario
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = (ROOT / "docs" / "custom-plants.md").read_text()
-PLANT, BARRIER, GRADIENT, GYMNASIUM = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+PLANT, BACKUP, BARRIER, GRADIENT, GYMNASIUM = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 SECTIONS = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
 CODE = PLANT + BARRIER + GRADIENT
 
@@ -32,6 +32,13 @@ def test_the_page_shows_the_shipped_files():
 @pytest.mark.parametrize("command", ["check", "sim"])
 def test_the_pages_commands_pass(command):
     assert main([command, "car"]) == 0
+
+
+def test_the_pages_backup_holds_a_cart_pole(tmp_path):
+    (tmp_path / "own.py").write_text(BACKUP)
+    (file := tmp_path / "own.yaml").write_text((ROOT / "config" / "cart_pole_rail.yaml").read_text())
+    layer = SafetyLayer.load(file, overrides=[*POLE, "plant.type=own:Steadied"])
+    assert layer.step([0.0, 0.1, 0.0, 0.0], [-15.0]).command == pytest.approx([7.0])
 
 
 @pytest.mark.parametrize("seed", range(3))
