@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from benchmarks.balancing import POLE
 from safelin_ros import InputError, SafetyLayer
 from safelin_ros.cli.main import main
 from safelin_ros.runs.loop import Loop
