@@ -135,8 +135,9 @@ def test_a_base_that_is_pushed_faster_than_any_drive_loses_the_promise_and_is_sl
     assert not decision.promised and 0 < decision.command[0] <= 0.3
 
 
-def test_when_no_drive_can_stop_a_command_that_only_the_slowest_would_not_notice_fails():
-    scenario = Scenario.load("diff_drive", [LIMITS, "barriers={wall: {type: bounds, state: x, max: 0.5}}"])
+@pytest.mark.parametrize("limit", [AHEAD.replace("9", "0.5"), POST.replace("10", "1.5")])
+def test_when_no_drive_can_stop_a_command_that_only_the_slowest_would_not_notice_fails(limit):
+    scenario = Scenario.load("diff_drive", [LIMITS, limit])
     core = scenario.core(scenario.ball(), timeouts=False)
     core.sent(0.0, [1.0, 0.0])
     core.read(9.0, 9.0, np.array([0, 0, 0, 1.0, 0]), follows=False)
