@@ -195,6 +195,11 @@ class Ros:
             lambda message: self.diagnostics.extend(message.status),
         )
 
+    def event(self, text):
+        """Wait for an event that holds `text`. `/diagnostics` has it only once, perhaps before discovery."""
+        kept = self.record("diagnostic_msgs/msg/DiagnosticArray", "events", quality=qos.ALL_LATCHED)
+        self.wait(lambda: any(text in each.status[0].message for each in kept))
+
     def add_node(self, name, **options):
         node = rclpy.create_node(name, context=self.context, **options)
         self._executor.add_node(node)

@@ -264,12 +264,12 @@ def test_watchdog_stops_the_robot_while_the_filter_hangs_and_after_it_is_killed(
     rig.filter.send_signal(signal.SIGSTOP)
     hung = time.monotonic()
     ros.wait(lambda: rig.robot.stopped)
-    # On localhost Fast DDS always shares memory, and may wait seconds for a lock that the filter holds.
+    # A loaded machine may be slow to wake the watchdog, or this test.
     assert 0.3 < time.monotonic() - hung < 0.6 + 4.0
     ros.says("the filter is silent")
     rig.filter.send_signal(signal.SIGCONT)
     rig.recovers()
-    assert any("held up" in status.message for status in ros.diagnostics)
+    ros.event("held up")
     ros.says("watching the filter")
     rig.moves()
 

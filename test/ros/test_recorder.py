@@ -64,7 +64,7 @@ def test_the_controllers_side_ends_with_the_plants_and_both_pass(ros, tmp_path):
 def test_a_recorder_that_starts_after_an_event_still_learns_of_it(ros):
     ros.publisher("geometry_msgs/msg/TwistStamped", "cmd_vel")
     rig, out = ros.rig("diff_drive"), ros.folder / "late"
-    ros.wait(lambda: any("last event" in s.name and "bypasses" in s.message for s in ros.diagnostics))
+    ros.event("bypasses")
     recorder = ros.start("recorder", "diff_drive", *rig.overrides, out=out)
     ros.wait(
         lambda: any(int(p.value) > 100 for s in ros.diagnostics for p in s.values if p.key == "messages")

@@ -85,9 +85,7 @@ def test_the_filter_keeps_no_lock_in_shared_memory_that_could_hold_the_watchdog_
 def test_a_run_in_which_another_node_published_commands_proves_nothing(ros):
     ros.publisher(Float64MultiArray, "command")
     up = ros.up("pendulum", "--without", "estimator,watchdog", "--json", *PATIENT)
-    ros.wait(
-        lambda: any("last event" in each.name and "bypasses" in each.message for each in ros.diagnostics)
-    )
+    ros.event("bypasses")
     ros.more(ros.ticks(Scenario.load("pendulum")), 50)
     up.send_signal(signal.SIGINT)
     assert ros.finish(up) in (1, 3)
