@@ -6,7 +6,15 @@ from xml.etree import ElementTree
 from setuptools import find_packages, setup
 
 NAME = "safelin_ros"
-NODES = ["plant_simulator", "dynamics_estimator", "safety_filter", "policy", "watchdog", "recorder"]
+NODES = [
+    "plant_simulator",
+    "dynamics_estimator",
+    "safety_filter",
+    "cloud_reader",
+    "policy",
+    "watchdog",
+    "recorder",
+]
 CONFIG_SUFFIXES = {".yaml", ".urdf", ".xml", ".perspective", ".rviz", ".py"}
 PACKAGE_DATA = ["py.typed", "*.css", "*.html", "*.j2"]
 MANIFEST = ElementTree.parse("package.xml")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from joblib import Parallel, delayed
 
+from benchmarks.approach import Approach
 from benchmarks.table import print_table
 from safelin_ros.runs.batch import upper_bound
 from safelin_ros.runs.loop import Loop
@@ -16,7 +17,7 @@ POSTS = [[1.8, -0.9, 0.15], [0.6, 1.2, 0.05]]
 
 
 class Base(NamedTuple):
-    """The truth. The filter is told only the radius of 0.25 m and the limits of -0.5 to 1 m/s."""
+    """The truth. The filter is told only the outline, and the limits of -0.5 to 1 m/s."""
 
     up: float = 0.9  # [m/s^2]
     down: float = 0.9
@@ -26,41 +27,75 @@ class Base(NamedTuple):
     averaged: int = 1
     top: float = 1.0  # [m/s]
     jitter: float = 0.0  # [s]
+    kind: str = ""  # of a base of 0.9 by 0.5 m with two lidars. By default it is round, of radius 0.25 m.
+    traction: float | None = None  # [m/s^2]
 
     @classmethod
-    def random(cls, seed):
+    def random(cls, seed, kind=""):
         rng = np.random.default_rng([seed, 99])
         up, down = np.exp(rng.uniform(np.log(0.4), np.log(3.0), 2)).tolist()
         lag, delay, noise, top, jitter = rng.uniform(
             [0.02, 0, 0, 0.5, 0], [0.3, 0.3, 0.05, 1, 0.006]
         ).tolist()
-        return cls(up, down, lag, delay, noise, int(rng.integers(1, 11)), top, jitter)
+        return cls(up, down, lag, delay, noise, int(rng.integers(1, 11)), top, jitter, kind)
+
+    def command(self, linear, angular, lateral=0.0):
+        return [linear, lateral, angular] if self.kind == "omni" else [linear, angular]
+
+    def named(self, linear, angular):
+        return {"linear": linear, "angular": angular} | ({"lateral": linear} if self.kind == "omni" else {})
 
     def drive(self, braking=1.0):
-        down = braking * self.down
         return {
-            "acceleration": {"linear": self.up, "angular": 2.5 * self.up},
-            "deceleration": {"linear": down, "angular": 2.5 * down},
+            "acceleration": self.named(self.up, 2.5 * self.up),
+            "deceleration": self.named(braking * self.down, 2.5 * (braking * self.down)),
+            "steering_time": 2 * self.lag,
         }
 
-    def scenario(self, walls, circles=(), changes=(), start=None):
+    def barriers(self, **options):
+        if not self.kind:
+            return {"lidar": {"type": "scan", "robot_radius": 0.25, "sensor_pose": [0, 0, 0], **options}}
+        front = 0.7 if self.kind == "ackermann" else 0.45
+        corners = [[front, 0.25], [front - 0.9, 0.25], [front - 0.9, -0.25], [front, -0.25]]
+        poses = {"lidar": [*corners[0], np.pi / 4], "rear": [*corners[2], -3 * np.pi / 4]}
+        return {
+            name: {"type": "scan", "footprint": corners, "sensor_pose": pose, **options}
+            for name, pose in poses.items()
+        }
+
+    def scenario(self, walls, circles=(), changes=(), start=None, people=(), **options):
         faults = {
             "delay": self.delay,
             "sensor_noise": {"speed": self.noise, "yaw_rate": self.noise},
             "saturation": {"linear": self.top},
             "changes": list(changes),
         }
-        limits = {"linear": [-0.5, 1.0], "angular": [-1.5, 1.5]}
+        limits = self.named([-0.5, 1.0], [-1.5, 1.5]) | (
+            {"lateral": [-0.5, 0.5]} if self.kind == "omni" else {}
+        )
+        parameters = {"min_turning_radius": 0.8} if self.kind == "ackermann" else {}
+        lidar = {"noise": 0.01} | ({"field_of_view": 1.5 * np.pi, "range_min": 0.02} if self.kind else {})
         return Scenario(
             {
-                "plant": {"type": "diff_drive", "dt": 0.05, "command_limits": limits},
-                "barriers": {"lidar": {"type": "scan", "robot_radius": 0.25, "sensor_pose": [0, 0, 0]}},
+                "plant": {
+                    "type": self.kind or "diff_drive",
+                    "dt": 0.05,
+                    "command_limits": limits,
+                    "parameters": parameters,
+                },
+                "barriers": self.barriers(**options),
                 "simulator": {
                     "parameters": {"response_time": self.lag},
                     "drive": self.drive(),
                     "sensor": {"averaged": self.averaged, "stamp_jitter": self.jitter},
                     "faults": faults,
-                    "world": {"walls": walls, "circles": list(circles), "lidar": {"noise": 0.01}},
+                    "world": {
+                        "walls": walls,
+                        "circles": list(circles),
+                        "people": list(people),
+                        "lidar": lidar,
+                    },
+                    "traction": self.traction,
                     "initial_state": start or {},
                     "initial_samples": 0,
                 },
@@ -71,9 +106,18 @@ class Base(NamedTuple):
 TURTLEBOT = Base(up=0.9, down=0.9, delay=0.12, noise=0.007, top=0.3, jitter=0.004)
 
 
+def loop_of(scenario, seed, baseline):
+    """A number stands for the time-to-collision guard that looks so far ahead."""
+    return (
+        Approach(scenario, seed, baseline)
+        if isinstance(baseline, float)
+        else Loop(scenario, seed, baseline=baseline)
+    )
+
+
 def at_wall(base, seed=0, distance=5.0, rise=np.inf, changes=(), baseline=None):
     """Flat out at a wall, the command rising at `rise` [m/s^2]. It has 8 s to spare."""
-    loop = Loop(base.scenario([[distance, -9, distance, 9]], changes=changes), seed, baseline=baseline)
+    loop = loop_of(base.scenario([[distance, -9, distance, 9]], changes=changes), seed, baseline)
     seconds = distance / base.top + 8.0
     return loop.run(lambda time, state: [min(rise * (time + 0.05), 1.0), 0.0], seconds, detail=False)
 
@@ -97,10 +141,11 @@ def through_door(base, seed=0, width=0.8, baseline=None):
     side, rng = width / 2, np.random.default_rng([seed, 98])
     walls = [[4, side, 4, 5], [4, -side, 4, -5], [4, side, 4.1, side], [4, -side, 4.1, -side]]
     start = dict(zip(("y", "yaw"), rng.uniform(-1, 1, 2) * [0.15, 0.1], strict=True))
-    loop, gap = Loop(base.scenario(walls, start=start), seed, baseline=baseline), np.inf
+    loop, gap = loop_of(base.scenario(walls, start=start), seed, baseline), np.inf
 
     def steer(time, state):
-        return [1.0, 1.5 * (np.arctan2(-state[1], 1.5) - state[2])]
+        _, y, yaw = loop.simulator.state[:3]  # as a controller that localises has them
+        return base.command(1.0, 1.5 * (np.arctan2(-y, 1.5) - yaw))
 
     while loop.simulator.state[0] < 5 and loop.simulator.time < 40:
         gap = min(gap, loop.step(steer).clearances["lidar"])
@@ -109,7 +154,7 @@ def through_door(base, seed=0, width=0.8, baseline=None):
 
 def hostile(base, seed=0, seconds=20.0, baseline=None):
     """In a cluttered room: flat out at whatever is nearest, or random full commands, by turns."""
-    loop, rng = Loop(base.scenario(ROOM, POSTS), seed, baseline=baseline), np.random.default_rng([seed, 97])
+    loop, rng = loop_of(base.scenario(ROOM, POSTS), seed, baseline), np.random.default_rng([seed, 97])
     bearings, until, command = np.linspace(-1.5, 1.5, 31), 0.0, None
 
     def act(time, state):
@@ -119,9 +164,14 @@ def hostile(base, seed=0, seconds=20.0, baseline=None):
             command = (
                 None if rng.random() < 0.4 else [rng.choice([-0.5, 1.0, 1.0]), rng.choice([-1.5, 0.0, 1.5])]
             )
+            if command and base.kind:  # which may also turn on the spot, or move only sideways
+                command = base.command(
+                    command[0] * (rng.random() < 0.75), command[1], rng.choice([-0.5, 0.0, 0.5])
+                )
         if command is not None:
             return command
-        return [1.0, 3 * bearings[loop.simulator.world.cast(*state[:2], state[2] + bearings).argmin()]]
+        x, y, yaw = loop.simulator.state[:3]
+        return base.command(1.0, 3 * bearings[loop.simulator.world.cast(x, y, yaw + bearings).argmin()])
 
     return loop.run(act, seconds, detail=False)
 

@@ -1,5 +1,6 @@
 """Declaring and validating what users write. A parameter is declared once, as an annotated attribute."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any, ClassVar, TypeVar, get_args, get_origin, get_type_hints
@@ -32,10 +33,17 @@ def _in_seconds(timeout: float) -> float:
     return timeout
 
 
+def _topic_name(name: str) -> str:
+    if not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", name, re.ASCII):
+        raise ValueError("use letters, digits, _ and /, and start no part with a digit")
+    return name
+
+
 LONGEST_TIMEOUT = 5.0  # [s]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Timeout = Annotated[Positive, AfterValidator(_in_seconds)]
+Topic = Annotated[str, AfterValidator(_topic_name)]
 Interval = Annotated[tuple[float, float], AfterValidator(_ordered)]
 
 

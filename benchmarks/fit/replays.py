@@ -39,12 +39,12 @@ def turtlebot(seed=0, seconds=60.0):
             command = np.array([rng.choice([0.0, 0.2, 0.5, 0.5]), rng.choice([-0.5, 0.0, 0.0, 0.5])])
         state = robot.measure()
         rows.append([robot.stamp, *state, *command])
-        if sweep := robot.scan():
+        if sweep := robot.readings()[0]:
             scans.append(LoggedScan(robot.stamp, sweep, None))
         robot.step(command)
     times, states, commands = np.hsplit(np.array(rows), [1, 6])
     return scenario, Log(
-        "TurtleBot 4, simulated", "", times[:, 0], states, times[:, 0], commands, scans.__iter__
+        "TurtleBot 4, simulated", "", times[:, 0], states, times[:, 0], commands, lambda _: scans
     )
 
 

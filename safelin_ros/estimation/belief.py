@@ -29,6 +29,7 @@ class Belief(NamedTuple):
     drives: Drives | None = None  # of a built-in drive: the candidates that are left
     ghost: Ghost | None = None  # where it is if readings that stand still are frozen
     silent: Array | None = None  # (m,): the axes that have ignored their commands for a while, if any has
+    curvatures: tuple[float, float] = (0.0, 0.0)  # between which a steered base's steering stands [1/m]
 
     @property
     def hold(self) -> int:

@@ -20,9 +20,13 @@ class Sent(NamedTuple):
         """The commands that stood at `times`."""
         return self.commands[np.maximum(self.times.searchsorted(times, "right") - 1, 0)]
 
+    def since(self, time: float) -> Array:
+        """The commands that have stood since `time`."""
+        return self.commands[max(int(self.times.searchsorted(time)) - 1, 0) :]
+
     def largest_since(self, time: float) -> float:
         """The size of the largest command to the first axis that has stood since `time`."""
-        return float(np.abs(self.commands[max(int(self.times.searchsorted(time)) - 1, 0) :, 0]).max())
+        return float(np.abs(self.since(time)[:, 0]).max())
 
     def followed_by(self, times: Array, commands: Array) -> "Sent":
         earlier = max(int(self.times.searchsorted(times[0])), 1)

@@ -38,6 +38,7 @@ class DriveTest:
         self._sums, self._squares = np.zeros((2, 2, axes))  # of unexplained travel: near rest, and in motion
         self._shaken = np.zeros(axes)
         self.held, self.stalls, self.overruns, self._suspect, self._cleared = np.zeros((5, axes), bool)
+        self.watched = np.ones(axes, bool)  # the axes on which a misfit means trouble
         self.forgets = True  # a change of the drive clears the long memory
         self.use(bank)
 
@@ -119,6 +120,7 @@ class DriveTest:
         least = np.maximum(np.minimum(way * slowest, way * fastest), 0.0)
         most, onward = np.maximum(way * slowest, way * fastest), way * self.speed
         self.held = (least > 2 * STILL) & (size < HELD * least)
+        self.held, misfit = self.held & self.watched, misfit & self.watched
         short = (onward > -MISFIT) & (onward < least)
         # Once lost, an axis stays so until it has caught up: its recent errors say nothing meanwhile.
         behind = (onward < least - self.family.resolution) | (commanded & (size < STILL))
@@ -153,7 +155,7 @@ class DriveTest:
         self.kept = np.where((self._suspect & ~lost)[:, None], self.kept, kept)
         if self.forgets and changed.any():
             self._clear(changed)
-        return changed & self.forgets
+        return changed & self.watched & self.forgets
 
     def _added(self, axes: Array) -> Bank:
         sums, least, seconds = axes[:, None] * self._pending, axes * self._least, axes * self._seconds

@@ -12,6 +12,7 @@ from safelin_ros.estimation.drive_test import ACTIVE, DriveTest
 from safelin_ros.estimation.forecast import deviations
 from safelin_ros.estimation.pairing import is_regular
 from safelin_ros.estimation.screening import IGNORED_TEXT
+from safelin_ros.estimation.steering import Steering
 from safelin_ros.estimation.tracker import Tracker
 from safelin_ros.estimation.unanswered import Unanswered
 from safelin_ros.kernels import drives, paths
@@ -48,6 +49,12 @@ class DriveTracker(Tracker):
         self._dead = np.zeros(len(self._scale), bool)
         self.pairs = True  # it makes transitions for the ellipsoid too
         self._told = self._wary_until = 0.0
+        self._slip, self._slip_time = (
+            np.zeros(len(self._scale)),
+            0.0,
+        )  # yet to be added to the odometry's travel
+        self._steering = Steering(self.plant.most_curvature)
+        self.test.watched[-1] = not self.plant.most_curvature  # a car's yaw rate hangs on its speed
         self._choose()
         self._compile()
 
@@ -61,7 +68,7 @@ class DriveTracker(Tracker):
         trusted = not wary and self.ignored < HELD_TIME and not silent.any()
         delays = (round(self.delay / self.plant.dt),)
         known = self.time, self.state, self._noise, delays, self.period, trusted
-        return Belief(*known, drives=left, ghost=ghost, silent=silent if silent.any() else None)
+        return Belief(*known, None, left, ghost, silent if silent.any() else None, self._steering.ends)
 
     @property
     def trouble(self) -> str | None:
@@ -94,8 +101,22 @@ class DriveTracker(Tracker):
         travel = self.plant.travel_between(self.reading, reading)[self._driven]
         if seconds > LONGEST_SCORED or (np.abs(travel) > JUMP + JUMP_SPEED * seconds * self._scale).any():
             return self.skip(reading, seconds)
+        if self.plant.most_curvature:
+            self._steering.update(
+                travel.item(0), travel.item(1), seconds, self.log.sent, self.time - self.delays[1]
+            )
+        if self._slip_time > 0:
+            slip = self._slip * min(seconds / self._slip_time, 1.0)
+            travel, self._slip, self._slip_time = travel + slip, self._slip - slip, self._slip_time - seconds
         self._step, self._guessed[:] = (self.reading, travel / self._scale, gap), False
         self._move(self._speeds.mend(self.reading, reading, seconds), seconds)
+
+    def slipped(self, travel: Array, seconds: float) -> None:
+        """It is spread over as long a time to come, so that candidates are scored on the body's motion."""
+        self._slip, self._slip_time = (
+            self._slip + np.append(travel[: len(self._slip) - 1], travel[-1]),
+            seconds,
+        )
 
     def skip(self, reading: Array, seconds: float) -> None:
         self._step = None
@@ -143,9 +164,10 @@ class DriveTracker(Tracker):
         wander = (quantile * np.hypot(left.wander, left.slip) + unresolved) * self._scale
         slack = wander / left.family.smoothing  # of a speed
         if self.plant.mobile:
-            bounds[:2, ..., 1] += np.array([-wander[1], wander[1]])[:, None, None]
-            states = paths.fan(self.state[:3], bounds, 9, math.inf, math.inf)[0][0]
-            low, high, spare = states.min(axis=0), states.max(axis=0), [wander[0], wander[0], 0.0, *slack]
+            bounds[:2, ..., -1] += np.array([-wander[-1], wander[-1]])[:, None, None]
+            mixes, aside = paths.mixes(*[2] * (len(wander) - 1), 9), math.hypot(*wander[:-1])
+            states = paths.fan(self.state[:3], bounds, mixes, math.inf, math.inf, 0.0, False)[0][0]
+            low, high, spare = states.min(axis=0), states.max(axis=0), [aside, aside, 0.0, *slack]
         else:
             start = np.append(self.state[: len(wander)], 0 * wander)
             low, high = start + np.concatenate([bounds[:2, 0], bounds[2:, 0]], axis=-1)
@@ -156,6 +178,8 @@ class DriveTracker(Tracker):
         super().reset()
         self._start_at(np.ones(len(self._scale), bool), np.zeros(len(self._scale)), settling=0.0)
         self._commanded[:], self._wary_until = -math.inf, 0.0
+        self._slip, self._slip_time = 0 * self._slip, 0.0
+        self._steering.clear()
         self._unanswered.clear()
 
     def trust(self) -> None:

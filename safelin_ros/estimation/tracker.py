@@ -81,6 +81,9 @@ class Tracker:
         """Take the reading that came `gap` steps after the last."""
         raise NotImplementedError
 
+    def slipped(self, travel: Array, seconds: float) -> None:
+        """In the last `seconds` a base outran its odometry by that much: ahead, sideways and around."""
+
     def skip(self, reading: Array, seconds: float) -> None:
         """Take a reading that does not follow from the last, `seconds` after it."""
         raise NotImplementedError

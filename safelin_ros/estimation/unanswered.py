@@ -1,5 +1,6 @@
 """Where a drive is if a reading that stands still is frozen. That looks just like a held robot."""
 
+import cmath
 from typing import NamedTuple
 
 import numpy as np
@@ -29,8 +30,10 @@ class Unanswered:
         """The readings are believed again."""
         self._sums[:] = 0.0
         self._read, self._seconds, self._middle, self._half, self._gross = np.zeros((5, len(self._sums)))
-        self._shift = np.zeros(2)  # of a base, in the odometry's frame
-        self._swerve = 0.0  # and what the doubt about its heading adds to that
+        self._shifts = np.zeros(
+            len(self._sums) - 1, complex
+        )  # of a base by each axis, in the odometry's frame
+        self._swerves = np.zeros(len(self._shifts))  # and what the doubt about its heading adds to that
         self.dead = np.zeros(
             len(self._sums), bool
         )  # beyond doubt: the robot is held, or the sensor is frozen
@@ -57,7 +60,7 @@ class Unanswered:
         self.dead = ~answered & (self.dead | (np.where(self.silent, self._gross, least) > DEAD_TRAVEL))
         self._half = (high - low) / 2 + self._gain * np.maximum(-low, high)
         if self._plant.mobile:
-            self._follow_base(middle, state, bool(answered[0]))
+            self._follow_base(middle, state, answered[:-1])
         self._middle = middle
 
     def ghost(self, state: Array) -> Ghost | None:
@@ -67,14 +70,16 @@ class Unanswered:
         scale, state = self._plant.command_scale, state.copy()
         doubt = self._half * scale
         if self._plant.mobile:
-            state[:3] += *self._shift, self._middle[1] * scale[1]
-            doubt[0] += self._swerve
+            shift = self._shifts.sum()
+            state[:3] += shift.real, shift.imag, self._middle[-1] * scale[-1]
+            doubt[:-1] += self._swerves
         else:
             state[: len(scale)] += self._middle * scale
         return Ghost(state, doubt)
 
-    def _follow_base(self, middle: Array, state: Array, answered: bool) -> None:
-        linear, angular = self._plant.command_scale.tolist()
-        ahead, heading = (middle[0] - self._middle[0]) * linear, state[2] + middle[1] * angular
-        self._shift = (self._shift + ahead * np.array([np.cos(heading), np.sin(heading)])) * (not answered)
-        self._swerve = (self._swerve + abs(ahead) * min(self._half[1] * angular, 2.0)) * (not answered)
+    def _follow_base(self, middle: Array, state: Array, answered: Array) -> None:
+        scale = self._plant.command_scale
+        steps = (middle - self._middle)[:-1] * scale[:-1]
+        heading = cmath.exp(1j * (state[2] + middle[-1] * scale[-1]))
+        self._shifts = (self._shifts + steps * heading * [1, 1j][: len(steps)]) * ~answered
+        self._swerves = (self._swerves + np.abs(steps) * min(self._half[-1] * scale[-1], 2.0)) * ~answered

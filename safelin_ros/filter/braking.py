@@ -10,12 +10,16 @@ import numpy as np
 from safelin_ros.arrays import Array
 from safelin_ros.estimation.belief import Belief
 from safelin_ros.estimation.candidates import Drives, Plan
+from safelin_ros.estimation.steering import curvatures
 from safelin_ros.filter.certificate import Certificate, Choice, Situation
 from safelin_ros.filter.search import CommandSearch
 from safelin_ros.filter.settings import SafetySettings
-from safelin_ros.filter.tubes import ROUNDING, Boxes, Fan
+from safelin_ros.filter.tubes import ROUNDING, TURNS, Boxes, Fan
 from safelin_ros.kernels import drives
 from safelin_ros.limits import Barrier
+from safelin_ros.limits.circles import Discs
+from safelin_ros.limits.sensed import sensed_among
+from safelin_ros.limits.shape import Shape
 from safelin_ros.plants import Plant
 from safelin_ros.plants.drive import Command, VelocityDrive, clip
 
@@ -26,6 +30,7 @@ WARY_SPEED = 0.3  # share of each limit, while no candidate explains the motion
 CREEPING = 0.1  # share of its limit below which a base may leave its arc, to turn away
 SPEED_GAINED = 0.1  # share of its limit that a slow ramp can add while one command stands
 DEEPEST_PUSH = 0.01  # [m or rad]: a joint further in than this is eased out no faster
+BINDING = 0.25  # [m] from the braking path, within which the nearest point is shown
 UNCAPPED = 1e6  # as the distance beyond which clearances need not be worked out
 GROWTH, HORIZON = 1.3, 40.0  # of the time steps once the commands have acted, and their reach [s]
 
@@ -33,7 +38,6 @@ GROWTH, HORIZON = 1.3, 40.0  # of the time steps once the commands have acted, a
 class Body(NamedTuple):
     """How a kind of robot brakes."""
 
-    tube: type[Fan] | type[Boxes]
     reserve: float  # times its braking distance is planned on; a new load shows only once braking starts
     ramp_reserve: float | None  # in place of that, times the rate limits' ramp, where there is one
     stand_off: float  # kept from a limit that names none [m or rad]
@@ -42,7 +46,7 @@ class Body(NamedTuple):
     eager: bool
 
 
-BODIES = {"wheels": Body(Fan, 2.0, None, 0.01, True), "joints": Body(Boxes, 1 / 0.6, 1 / 0.6, 0.002, False)}
+BODIES = {"wheels": Body(2.0, None, 0.01, True), "joints": Body(1 / 0.6, 1 / 0.6, 0.002, False)}
 Slack = Callable[[Array], Array]
 
 
@@ -72,6 +76,9 @@ class Braking(Certificate):
         self._stand_offs = np.repeat([self.stand_off(barrier) for barrier in barriers], counts)
         self._lookaheads = np.repeat([barrier.lookahead or math.inf for barrier in barriers], counts)
         self._situation, self._rates = None, (math.nan, math.nan)
+        self._reach = max(
+            (each.body.reach - each.body.radius for each in sensed_among(barriers)), default=0.0
+        )
 
     def stand_off(self, barrier: Barrier) -> float:
         return max(barrier.stand_off, self.body.stand_off)
@@ -103,7 +110,9 @@ class Braking(Certificate):
 
     def clearance(self, situation: Situation, commands: Array, far: float | None = None) -> Array:
         """Each row's least clearance, `(commands, rows)`."""
-        return self._within(situation, self.reach(situation, commands), far)
+        return self._within(
+            situation, self._steered(situation, self.reach(situation, commands), commands), far
+        )
 
     def slack(self, situation: Situation, commands: Array) -> Array:
         braking = self._braking(situation)
@@ -143,27 +152,61 @@ class Braking(Certificate):
             found[barrier.name] = float(present - least + self.stand_off(barrier))
         return found
 
+    def shapes(self, situation: Situation, command: Array) -> list[Shape]:
+        if not self.plant.mobile:
+            return []
+        bounds = self._steered(situation, self.reach(situation, command[None]), command[None])
+        fan = self._tube(situation.belief.state, bounds, np.zeros(len(command)))
+        assert isinstance(fan, Fan)
+        paths = fan.states[0, TURNS // 2 :: TURNS, :, :3]
+        path = paths[np.abs(paths[:, -1] - paths[:, 0]).sum(axis=1).argmax()]
+        shapes = [Shape("line", path * [1, 1, 0], role="path")]
+        shapes += [
+            Shape("outline", each.body.outline(path[-1]), role="path")
+            for each in sensed_among(self.barriers)[:1]
+        ]
+        discs = [each for each in self.barriers if isinstance(each, Discs)]
+        gaps = [fan.clearance(each, UNCAPPED)[0] for each in discs]
+        if gaps and min(map(np.min, gaps)) < BINDING:
+            barrier, gap = min(zip(discs, gaps, strict=True), key=lambda pair: pair[1].min())
+            shapes.append(Shape("spheres", barrier.rim(int(gap.argmin()), path[-1])[None], 0.04, "binding"))
+        return shapes
+
     def forget(self) -> None:
         self._search.forget()
 
     def _within(self, situation: Situation, bounds: Array, far: float | None = None) -> Array:
         belief, left, far = situation.belief, _left(situation.belief), far or self._far
         wander = DEVIATIONS * left.wander * left.scale
-        tube = self.body.tube(belief.state, bounds.copy(), wander)
+        tube = self._tube(belief.state, bounds.copy(), wander)
         parts = [tube.clearance(barrier, far) for barrier in self.barriers]
         if belief.ghost is not None and not all(barrier.live for barrier in self.barriers):
-            tube = self.body.tube(belief.ghost.state, bounds.copy(), wander + belief.ghost.doubt)
+            tube = self._tube(belief.ghost.state, bounds.copy(), wander + belief.ghost.doubt)
             parts = [
                 part if barrier.live else np.minimum(part, tube.clearance(barrier, far))
                 for part, barrier in zip(parts, self.barriers, strict=True)
             ]
         return parts[0] if len(parts) == 1 else np.hstack([np.ones((bounds.shape[1], 0)), *parts])
 
+    def _tube(self, state: Array, bounds: Array, wander: Array) -> Fan | Boxes:
+        if self.plant.mobile:
+            return Fan(state, bounds, wander, self._reach, bool(self.plant.most_curvature))
+        return Boxes(state, bounds, wander)
+
+    def _steered(self, situation: Situation, bounds: Array, commands: Array) -> Array:
+        """A car turns as it drives, whatever its yaw rate was asked to do. So its curvature is bounded."""
+        if most := self.plant.most_curvature:
+            asked, (low, high) = curvatures(commands, most)[:, None], situation.belief.curvatures
+            bounds[::2, ..., -1], bounds[1::2, ..., -1] = np.minimum(asked, low), np.maximum(asked, high)
+            bounds[..., -1] *= 1 + _left(situation.belief).family.gain
+        return bounds
+
     def _instantly(self, situation: Situation, commands: Array) -> Array:
         """As `clearance`, for a drive that follows each command at once while it stands. None is capped."""
         travel = np.stack([0 * commands, self._hold * commands], axis=1)
         speeds = np.stack([commands, commands], axis=1)
-        return self._within(situation, np.array([travel, travel, speeds, speeds]), UNCAPPED)
+        bounds = self._steered(situation, np.array([travel, travel, speeds, speeds]), commands)
+        return self._within(situation, bounds, UNCAPPED)
 
     def _ramp_time(self, belief: Belief, command: Array) -> float:
         """How long the rate limits need to bring `command` to a stop, at one step a tick [s]."""
@@ -186,8 +229,9 @@ class Braking(Certificate):
         """Slow the whole command, so that the base keeps to its path. Nearly at rest, it may turn instead."""
         brake, slow = situation.brake, CREEPING * self.plant.command_scale[0]
         command = self._search.shrink(slack, brake, self._spare(situation), wanted, failed)
-        turn = [brake[0], *wanted[1:]]
-        if max(abs(command[0]), abs(situation.belief.state[3])) < slow and turn not in (brake, wanted):
+        turn = [*brake[:-1], wanted[-1]]
+        speed = max(map(abs, (*command[:-1], *situation.belief.state[3:-1])))
+        if speed < slow and turn not in (brake, wanted) and not self.plant.most_curvature:
             spare = slack(np.array([turn]))[0]
             if spare.min() >= 0:
                 return self._search.shrink(slack, turn, spare, wanted, failed)

@@ -8,6 +8,7 @@ from safelin_ros.estimation.belief import Belief
 from safelin_ros.estimation.command_log import Sent
 from safelin_ros.filter.settings import SafetySettings
 from safelin_ros.limits import Barrier
+from safelin_ros.limits.shape import Shape
 from safelin_ros.plants.drive import Box, Command
 
 
@@ -52,6 +53,10 @@ class Certificate:
     def margins(self, situation: Situation, command: Array) -> dict[str, float]:
         """The distance that it keeps from each barrier under `command`, in that barrier's unit."""
         raise NotImplementedError
+
+    def shapes(self, situation: Situation, command: Array) -> list[Shape]:
+        """What to draw of how it would brake after `command`."""
+        return []
 
     def stopping(self, belief: Belief, barrier: Barrier) -> tuple[float, float]:
         """The lag within which the robot can stop for `barrier`, and the time before it starts to [s]."""

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Container
 from functools import partial
 from typing import Any
 
@@ -22,8 +23,11 @@ from safelin_ros.filter.probe import probing
 from safelin_ros.filter.settings import SafetySettings
 from safelin_ros.filter.watch import STALE, Watch
 from safelin_ros.learning.estimator import Lesson
+from safelin_ros.limits.scan import Scan
+from safelin_ros.limits.sensed import along_path, sensed_among
+from safelin_ros.limits.shape import Shape
 from safelin_ros.plants.drive import Box, Command, clip, drive_of
-from safelin_ros.world.sweep import Mount, Sweep
+from safelin_ros.world.sweep import Mount, Reading
 
 FIRST_TIMER = 1.9  # steps from a tick to the next call of `on_timer`: just before two have passed
 LEAST_LATE = 0.5  # [s]; a smaller step in the states' latency is learned as a delay
@@ -43,7 +47,10 @@ class Core:
     ) -> None:
         self.tracker, self.certificate, self.plant = tracker, certificate, tracker.plant
         self.barriers = list(certificate.barriers)
-        self.sensed = self._in_force = [barrier for barrier in self.barriers if barrier.sensed]
+        self.sensed = self._in_force = sensed_among(self.barriers)
+        self._odometer = next(
+            (each for each in self.sensed if isinstance(each, Scan)), None
+        )  # shows any slip
         self.watch = Watch(timeouts)
         self.events: deque[Event] = deque(maxlen=1000)  # the owner takes them from the left
         self.muted: str | None = None
@@ -81,9 +88,15 @@ class Core:
         if self.monitors:  # the robot hears its controller directly
             self.sent(now, command)
 
-    def on_scan(self, now: float, sweep: Sweep, mount: Mount | None = None) -> None:
-        faults = [barrier.sense(sweep, mount) for barrier in self.sensed]
-        self.watch.scanned(now, next(filter(None, faults), None))
+    def on_scan(
+        self, now: float, reading: Reading, mount: Mount | None = None, names: Container[str] | None = None
+    ) -> None:
+        """A range sensor's reading, for the barriers so named; by default for all that are sensed."""
+        for barrier in self.sensed:
+            if names is None or barrier.name in names:
+                self.watch.sensed(now, barrier.name, fault := barrier.sense(reading, mount))
+                if barrier is self._odometer and not fault and (slip := barrier.slip):
+                    self.tracker.slipped(*slip)
 
     def on_state(self, now: float, stamp: float, state: Any, arrival: float | None = None) -> Decision | None:
         """The command for this state, or None if it is late, repeated, out of order or thinned out.
@@ -171,7 +184,7 @@ class Core:
         probes = False
         if belief.silent is not None and not all(each.live for each in self.certificate.barriers):
             target, probes = probing(self.plant, target, belief.silent, belief.time), True
-        situation, limiter = self._situation(belief, ends, target)
+        situation, target, limiter = self._situation(belief, ends, target)
         choice = self.certificate.choose(situation, target)
         self._running = True
         if now > self.watch.state_time:  # the newest reading was frozen
@@ -195,9 +208,15 @@ class Core:
 
     def margins(self) -> dict[str, float]:
         """The distance kept from each barrier at the last tick. It costs about as much as a tick."""
-        belief = self.tracker.belief
-        situation = Situation(belief, self.tracker.log.sent, self._drive.limits, self._brake(), False)
-        return self.certificate.margins(situation, self.decision.command)
+        return self.certificate.margins(self._in_hindsight(), self.decision.command)
+
+    def shapes(self) -> list[tuple[str, Shape]]:
+        """What to draw of the last tick, each with its barrier's name. Those of the braking have none."""
+        if self.state is None:
+            return []
+        drawn = [(each.name, shape) for each in self.barriers for shape in each.shapes(self.state)]
+        drawn += [("", each) for each in self.certificate.shapes(self._in_hindsight(), self.decision.command)]
+        return [(name, shape.thinned()) for name, shape in drawn]
 
     def last_belief(self, now: float) -> Belief | None:
         """For a watchdog to go on from, timed from `now`. Not under rate limits, which both would break."""
@@ -250,7 +269,7 @@ class Core:
         self._trust()
         for barrier in self.sensed:
             barrier.forget()
-        self.watch.scan_time = -math.inf
+        self.watch.sensors.clear()
         self.nominal = self.state = None
         self._running, self._broken = False, True
 
@@ -271,6 +290,9 @@ class Core:
         if self.muted is not None:
             self._note("unmuted", f"barrier '{self.muted}' is in force again")
             self._use_all_but(None)
+
+    def _in_hindsight(self) -> Situation:
+        return Situation(self.tracker.belief, self.tracker.log.sent, self._drive.limits, self._brake(), False)
 
     def _use_all_but(self, name: str | None) -> None:
         self.muted, self._in_force = name, [barrier for barrier in self.sensed if barrier.name != name]
@@ -325,7 +347,7 @@ class Core:
         return self._send(now, command, status, fault or "going by the model, as the state is overdue")
 
     def _fault(self, now: float) -> str | None:
-        return self.watch.fault(now, self.settings, bool(self._in_force))
+        return self.watch.fault(now, self.settings, self._in_force)
 
     def _ends(self, belief: Belief) -> Box:
         """The command limits, or the speed cap within them."""
@@ -335,20 +357,19 @@ class Core:
         muted = self.settings.mute_speed / (scale[0] if self.plant.mobile else scale)
         return self._drive.capped(np.minimum(muted, share or 1.0) * scale)
 
-    def _situation(self, belief: Belief, ends: Box, target: Command) -> tuple[Situation, str | None]:
-        """With it, any sensed barrier that keeps `target` out of the allowed commands."""
+    def _situation(self, belief: Belief, ends: Box, target: Command) -> tuple[Situation, Command, str | None]:
+        """With it, what the sensors leave of `target`, and any barrier that took from it."""
         brake, limiter = self._brake(), None
-        if self._drive.parks(target):
-            box: Box = brake, brake
-        else:
-            box = self._drive.after(self.tracker.log.last, ends)
-            for barrier in self._in_force:
-                stopping = partial(self.certificate.stopping, belief, barrier)
-                least, most = barrier.command_limits(belief.state, stopping)
-                wider, box = box, (clip(least, *box), clip(most, *box))
-                limiter = limiter if clip(target, *box) == clip(target, *wider) else barrier.name
+        box = self._drive.after(self.tracker.log.last, ends)
+        for barrier in self._in_force:
+            limits = barrier.command_limits(belief.state, partial(self.certificate.stopping, belief, barrier))
+            box = clip(limits[0], *box), clip(limits[1], *box)
+            if clip(target, *limits) != target:
+                target, limiter = along_path(target, *limits), barrier.name
+        if self._drive.parks(target := self._drive.possible(target)):
+            box = brake, brake
         promised = self.decision.promised and belief.trusted and not self._broken
-        return Situation(belief, self.tracker.log.sent, box, brake, promised), limiter
+        return Situation(belief, self.tracker.log.sent, box, brake, promised), target, limiter
 
     def _brake(self) -> list[float]:
         return self._drive.toward_stop(self.tracker.log.last)
@@ -398,6 +419,8 @@ class Core:
 
     def _rehearse(self) -> None:
         """A tick that goes nowhere, so that no kernel is compiled or loaded while a command is due."""
+        for barrier in self.sensed:
+            barrier.rehearse()
         if self.tracker.belief.drives is not None:
             self.margins()
 

@@ -136,7 +136,7 @@ class OneStep(Certificate):
         # Side on to a wall, a differential drive can get away only by turning first.
         speed = self._starts[0][self._model.dynamics.driven[0]]
         if "yaw_rate" in self.plant.states and abs(speed) < AT_REST * self.plant.command_scale[0]:
-            turn = [situation.brake[0], *wanted[1:]]
+            turn = [*situation.brake[:-1], wanted[-1]]
             if (self._gains(situation, turn) > -NO_CLOSER).all():
                 return turn
         return situation.brake

@@ -1,8 +1,10 @@
 """Why the robot may not move: timeouts, sensors that cannot be used, and stops that wait for `resume`."""
 
 import math
+from collections.abc import Sequence
 
 from safelin_ros.filter.settings import SafetySettings
+from safelin_ros.limits.sensed import Sensed
 
 STALE = "no new state"
 
@@ -16,18 +18,18 @@ class Watch:
         self.latched: str | None = None  # why the robot waits for `resume`
         self.blocked: str | None = None  # the owner's reason why the robot may not move
         self.stall: str | None = None  # good for one tick
-        self.scan_fault: str | None = None
         self.stale_cause: str | None = None  # why the states that do come are not used
-        self.state_time = self.scan_time = -math.inf  # of the last good one
-        self._good_scan = False
+        self.state_time = -math.inf  # of the last good one
+        self.sensors: dict[str, tuple[float, str | None]] = {}  # by barrier: when it last read, and any fault
+        self._good: dict[str, bool] = {}
 
-    def scanned(self, now: float, fault: str | None) -> None:
-        """Real lidars send an empty scan now and then. One bad scan after a good one only counts as lost."""
-        lost, self._good_scan = bool(fault) and self._good_scan and self._timeouts, not fault
+    def sensed(self, now: float, name: str, fault: str | None) -> None:
+        """Real lidars send an empty scan now and then. A bad reading after a good one counts as lost."""
+        lost, self._good[name] = fault and self._good.get(name) and self._timeouts, not fault
         if not lost:
-            self.scan_time, self.scan_fault = now, fault
+            self.sensors[name] = now, fault
 
-    def fault(self, now: float, settings: SafetySettings, needs_scans: bool) -> str | None:
+    def fault(self, now: float, settings: SafetySettings, sensors: Sequence[Sensed]) -> str | None:
         if self.latched:
             return f"{self.latched}; waiting for resume"
         if reason := self.stall or self.blocked:
@@ -38,10 +40,13 @@ class Watch:
             return f"{STALE} for {settings.state_timeout:g} s" + f": {self.stale_cause}" * bool(
                 self.stale_cause
             )
-        if not needs_scans:
-            return None
-        if self.scan_time == -math.inf:
-            return "waiting for the first scan"
-        if self._timeouts and now - self.scan_time > settings.scan_timeout:
-            return f"no scan for {settings.scan_timeout:g} s"
-        return self.scan_fault
+        for barrier in sensors:
+            if fault := self._sensor_fault(now, barrier, barrier.timeout or settings.scan_timeout):
+                return f"{fault} (barrier '{barrier.name}')" if barrier.others else fault
+        return None
+
+    def _sensor_fault(self, now: float, barrier: Sensed, timeout: float) -> str | None:
+        if barrier.name not in self.sensors:
+            return f"waiting for the first {barrier.noun}"
+        time, fault = self.sensors[barrier.name]
+        return f"no {barrier.noun} for {timeout:g} s" if self._timeouts and now - time > timeout else fault

@@ -14,6 +14,7 @@ from safelin_ros.filter.decision import Decision, Event, Status
 from safelin_ros.filter.in_process import InProcessEstimator
 from safelin_ros.fitting.forecasts import Forecasts
 from safelin_ros.learning.ball import Ball
+from safelin_ros.limits.sensed import Sensed
 from safelin_ros.recording.logs.log import Log
 from safelin_ros.recording.record import Sample
 from safelin_ros.scenario import Scenario
@@ -46,7 +47,7 @@ def replay(scenario: Scenario, ball: Ball, log: Log, detail: bool = False) -> Re
         while core.events:
             result.events.append(core.events.popleft())
 
-    for now, kind, message in heapq.merge(*_streams(log, bool(core.sensed)), key=itemgetter(0, 1)):
+    for now, kind, message in heapq.merge(*_streams(log, core.sensed), key=itemgetter(0, 1)):
         while due < now and core.state is not None:
             if core.on_timer(due) is not None:
                 keep(due, core.state, math.nan)
@@ -66,19 +67,21 @@ def replay(scenario: Scenario, ball: Ball, log: Log, detail: bool = False) -> Re
     return result
 
 
-def _streams(log: Log, sensed: bool) -> Iterator[Iterator[tuple[float, int, Any]]]:
+def _streams(log: Log, sensed: list[Sensed]) -> Iterator[Iterator[tuple[float, int, Any]]]:
     yield ((now, COMMAND, each) for now, each in zip(log.command_times.tolist(), log.commands, strict=True))
     arrivals = (log.state_times if log.arrivals is None else log.arrivals).tolist()
     states = zip(log.state_times.tolist(), log.states, arrivals, strict=True)
     yield ((now, STATE, each) for now, *each in states)
     if sensed and log.scans is not None:
-        yield ((scan.time, SCAN, scan[1:]) for scan in log.scans())
+        yield ((scan.time, SCAN, scan[1:]) for scan in log.scans(sensed))
 
 
 def _clearances(core: Core, state: Array) -> dict[str, float]:
     """A sensed barrier's is the gap to what it has seen, and unknown while it has seen nothing."""
-    sees = core.watch.scan_time > -math.inf and not core.watch.scan_fault
+    sees = {name for name, (_, fault) in core.watch.sensors.items() if not fault}
     return {
-        each.name: float(each.values(state).min()) + each.stand_off if sees or not each.sensed else math.nan
+        each.name: float(each.values(state).min()) + each.stand_off
+        if each.name in sees or not each.sensed
+        else math.nan
         for each in core.barriers
     }

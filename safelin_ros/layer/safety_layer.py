@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from safelin_ros.arrays import Array
-from safelin_ros.errors import InputError
+from safelin_ros.errors import InputError, unknown_name
 from safelin_ros.estimation.readings import as_command, as_state
 from safelin_ros.filter.decision import Decision
 from safelin_ros.filter.in_process import InProcessEstimator
 from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.model_file import save_model
+from safelin_ros.limits.sensed import feeds
 from safelin_ros.scenario import Scenario
-from safelin_ros.world.sweep import Sweep
+from safelin_ros.world.sweep import MOST_POINTS, TOO_MANY_POINTS, Cloud, Echo, Reading, Sweep
 
 LONGEST_FORECAST = 10_000  # ticks
 COPIED_TIME = 10.0  # [s] of commands; enough for any delay
@@ -102,18 +103,32 @@ class SafetyLayer:
         angle_increment: float,
         range_min: float = 0.0,
         range_max: float = np.inf,
+        barrier: str | None = None,
     ) -> None:
-        """Give the `scan` barriers a lidar sweep that was taken at `state`."""
-        core, taken_at = self.core, self._checked("state", state, self.plant.states, 1)
-        sweep = Sweep(
-            self._now, np.asarray(ranges, dtype=float), angle_min, angle_increment, range_min, range_max
-        )
-        for barrier in core.sensed:
-            barrier.follow(sweep.stamp, taken_at)
-        core.on_scan(self._now, sweep)
-        if core.state is not None and not self._stepped:  # the sweep may be older than that
-            for barrier in core.sensed:
-                barrier.follow(sweep.stamp, core.state)
+        """A lidar sweep that was taken at `state`. With several lidars, name this one's `barrier`."""
+        limits = angle_min, angle_increment, range_min, range_max
+        self._sense(state, Sweep(self._now, np.asarray(ranges, dtype=float), *limits), "scan", barrier)
+
+    def sense_points(self, state: Any, points: Any, barrier: str | None = None) -> None:
+        """A cloud `(N, 3)` in its sensor's frame. NaN stands for no depth."""
+        if np.size(points) > 3 * MOST_POINTS:
+            raise InputError(TOO_MANY_POINTS)
+        cloud = np.ascontiguousarray(points, np.float32)
+        if cloud.shape[-1:] != (3,):
+            raise InputError(f"the cloud has shape {cloud.shape}; it should hold x, y, z in each row")
+        self._sense(state, Cloud(self._now, cloud.reshape(-1, 3)), "cloud", barrier)
+
+    def sense_range(
+        self,
+        state: Any,
+        distance: float,
+        field_of_view: float,
+        min_range: float = 0.0,
+        max_range: float = np.inf,
+        barrier: str | None = None,
+    ) -> None:
+        """What a sonar or an infrared ranger measured across its cone."""
+        self._sense(state, Echo(self._now, distance, field_of_view, min_range, max_range), "range", barrier)
 
     def predict(self, state: Any, command: Any, confidence: float = 0.99) -> tuple[Array, Array]:
         """The mean next state if `command` acts, and per state a half width that holds with `confidence`."""
@@ -145,6 +160,21 @@ class SafetyLayer:
     @property
     def _now(self) -> float:
         return self._ticks * self.plant.dt
+
+    def _sense(self, state: Any, reading: Reading, noun: str, name: str | None) -> None:
+        core, taken_at = self.core, self._checked("state", state, self.plant.states, 1)
+        takers = [each for each in core.sensed if each.noun == noun]
+        names = [each.name for each in takers]
+        if name is None and len(feeds(takers)) > 1:
+            raise InputError(f"say which sensor this {noun} is from: barrier= one of {', '.join(names)}")
+        if name is not None and name not in names:
+            raise unknown_name(f"barrier for a {noun}", name, names)
+        for barrier in (takers := [each for each in takers if name in (None, each.name)]):
+            barrier.follow(reading.stamp, taken_at)
+        core.on_scan(self._now, reading, None, [each.name for each in takers])
+        if core.state is not None and not self._stepped:  # the reading may be older than that
+            for barrier in takers:
+                barrier.follow(reading.stamp, core.state)
 
     def _go_to(self, state: Array) -> None:
         if (values := state.tolist()) != self._newest:

@@ -1,7 +1,7 @@
 """The base classes of every barrier."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,8 @@ from safelin_ros.limits.shape import Shape
 from safelin_ros.plants import Plant
 from safelin_ros.plants.validation import trial_points, try_batched, unbraked_states
 from safelin_ros.settings import configure, options_of
-from safelin_ros.world.sweep import Mount, Sweep
 
 LEAST_DEGREES = 20.0  # more than three turns, were it in radians
-Stopping = Callable[[], tuple[float, float]]  # the lag within which the robot stops, and the wait before [s]
 
 
 class Barrier:
@@ -26,10 +24,9 @@ class Barrier:
 
     axes: slice = slice(None)  # the states that `gradient` covers
     convex: bool = False  # every tangent plane lies below `h`, so one tangent serves a whole tick
-    sensed: bool = False  # it takes scans; `value` knows only what the sensor has seen
+    sensed: bool = False  # it is a `Sensed`: `value` knows only what the sensor has seen
     count: int = 0  # how many limits it holds
     live: bool = False  # its sensor shows where the limits are now, whatever the state says
-    trouble: str | None = None  # a fault of its sensor that it works around
 
     def __init__(
         self, plant: Plant, options: Mapping[str, Any], name: str = "barrier", lookahead: float | None = None
@@ -79,23 +76,6 @@ class Barrier:
     def shapes(self, state: Array) -> list[Shape]:
         """What to draw for it."""
         return []
-
-    def command_limits(self, state: Array, stopping: Stopping) -> tuple[list[float], list[float]]:
-        """For a sensed barrier: `(low, high)` around the stop command."""
-        return self.plant.command_low.tolist(), self.plant.command_high.tolist()
-
-    def forget(self) -> None:
-        """A new episode, for a sensed barrier: what it has seen is no longer there."""
-
-    def trust(self) -> None:
-        """The user vouches for its sensor: drop what is held against it."""
-
-    def follow(self, stamp: float, state: Array) -> None:
-        """Called with every valid state, for a barrier that must place its sensor's readings."""
-
-    def sense(self, sweep: Sweep, mount: Mount | None) -> str | None:
-        """Take a scan, and the lidar's pose if `/tf_static` gave one. Returns any reason not to use it."""
-        return None
 
     def _check_shapes(self) -> None:
         if self.sensed:

@@ -29,6 +29,10 @@ class Discs(Barrier):
     def value(self, state: Array) -> Array:
         return self.offsets(state)[1][..., 0, :] - self.radii
 
+    def rim(self, index: int, toward: Array) -> Array:
+        """The point of one obstacle that faces `toward`, as `[x, y, 0]`."""
+        return np.append(self.centers[:, index], 0.0)
+
     def offsets(self, state: Array) -> tuple[Array, Array]:
         """From each centre to the robot, `(..., 2, count)`, and how far that is, `(..., 1, count)`."""
         offset = state[..., self.axes, None].repeat(len(self.radii), -1) - self.centers  # beats broadcasting
@@ -69,6 +73,12 @@ class Circles(Discs):
     def prepare(self) -> None:
         table = np.array(self.circles).T
         self.set_discs(table[:2], table[2] + self.robot_radius)
+
+    def rim(self, index: int, toward: Array) -> Array:
+        way = toward[:2] - self.centers[:, index]
+        return np.append(
+            self.centers[:, index] + self.circles[index][2] * way / (np.hypot(*way) + _TINY), 0.0
+        )
 
     def describe(self) -> list[str]:
         centers = zip(*self.centers.tolist(), self.radii.tolist(), strict=True)

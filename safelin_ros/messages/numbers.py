@@ -146,5 +146,6 @@ def _prefixed(parts: Mapping[str, Iterable[str]]) -> list[str]:
     return [f"{prefix}/{name}" for prefix, names in parts.items() for name in names]
 
 
-STEP = Numbers(["state", "scan", "reset"])  # lockstep: what the simulator has sent and done at this step
+# Lockstep: what the simulator has sent and done at this step. `scan` has a bit for each range sensor.
+STEP = Numbers(["state", "scan", "reset"])
 STEP_DONE = Numbers(["command"])  # lockstep: whether the filter has sent a command for it

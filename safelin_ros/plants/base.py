@@ -37,6 +37,11 @@ class Plant:
         """The candidate drives that stand for it, in `learning.bank`. Empty where `step` must be believed."""
         return ""
 
+    @property
+    def most_curvature(self) -> float:
+        """Of the path of a base that turns only by steering [1/m]; zero for any other plant."""
+        return 0.0
+
     def __init__(self, settings: PlantSettings, where: str = "plant.parameters") -> None:
         self.settings = settings
         self.dt = settings.dt
@@ -82,6 +87,10 @@ class Plant:
 
     def restart(self) -> None:
         """A new episode, for a simulated plant that holds more than its state."""
+
+    def odometry(self, state: Array) -> Array:
+        """For a simulated plant: what its own sensors can know of the true `state`."""
+        return state
 
     def features(self, state: Array, command: Array) -> Array:
         """Dimensionless terms of about unit size, `(..., r)`, or `(..., groups, r)`. A constant is added."""

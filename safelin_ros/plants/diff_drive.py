@@ -1,6 +1,6 @@
 """A differential drive that takes velocity commands."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 import numpy as np
@@ -20,8 +20,8 @@ class DiffDrive(Plant):
     The pose is in the odometry frame.
     """
 
-    states = ("x", "y", "yaw", "speed", "yaw_rate")
-    commands = ("linear", "angular")
+    states: Sequence[str] = ("x", "y", "yaw", "speed", "yaw_rate")
+    commands: Sequence[str] = ("linear", "angular")
     units = {
         "x": "m",
         "y": "m",
@@ -33,7 +33,7 @@ class DiffDrive(Plant):
     }
     angles = ("yaw",)
     drives = {"linear": "speed", "angular": "yaw_rate"}
-    groups = (0, 1, 3, 2, 3)
+    groups: Sequence[int] = (0, 1, 3, 2, 3)
     mobile = True
     velocity_commanded = True
 
@@ -46,7 +46,7 @@ class DiffDrive(Plant):
         return "wheels" if type(self).step is DiffDrive.step else ""
 
     def stated_lags(self) -> Array:
-        return np.full(2, self.response_time)
+        return np.full(len(self.commands), self.response_time)
 
     def prepare(self) -> Mapping[str, tuple[float, float]]:
         limits = self.settings.command_limits
@@ -55,12 +55,14 @@ class DiffDrive(Plant):
         return {}
 
     def step(self, state: Array, command: Array) -> Array:
-        speeds = follow(state[..., 3:], command, self.response_time, self.dt)
-        travel = self.dt / 2 * (state[..., 3:] + speeds)
-        distance, turn = travel[..., 0], travel[..., 1]
-        heading = state[..., 2] + turn / 2
-        x, y = state[..., 0] + distance * np.cos(heading), state[..., 1] + distance * np.sin(heading)
-        return columns(x, y, state[..., 2] + turn, speeds[..., 0], speeds[..., 1])
+        speeds = self._speeds(state, command)
+        return self.moved(state, self.dt / 2 * (state[..., 3:] + speeds), speeds)
+
+    def moved(self, state: Array, travel: Array, speeds: Array) -> Array:
+        """The state after that `travel` on each axis [m or rad], which ends at `speeds`."""
+        east, north = self._turned(travel, state[..., 2] + travel[..., -1] / 2)
+        pose = columns(state[..., 0] + east, state[..., 1] + north, state[..., 2] + travel[..., -1])
+        return np.concatenate([pose, speeds], axis=-1)
 
     def features(self, state: Array, command: Array) -> Array:
         drive = lag_features(state[..., 3:], command, self.command_scale)
@@ -85,5 +87,13 @@ class DiffDrive(Plant):
 
     def lookahead(self, braking: Array) -> float:
         """The sway dies with either speed, so slow turning needs only the harmonic mean of the two times."""
-        linear, angular = braking.tolist()
+        linear, angular = braking[:-1].max().item(), braking.item(-1)
         return max(linear, 2 / (1 / linear + 1 / angular), LEAST_LOOKAHEAD)
+
+    def _speeds(self, state: Array, command: Array) -> Array:
+        return follow(state[..., 3:], command, self.response_time, self.dt)
+
+    @staticmethod
+    def _turned(travel: Array, heading: Array) -> tuple[Array, Array]:
+        """Travel along the robot's axes, as `x` and `y`."""
+        return travel[..., 0] * np.cos(heading), travel[..., 0] * np.sin(heading)

@@ -46,6 +46,13 @@ class Drive:
         """The next step of the stop ramp."""
         return self.stop if self._steps is None else clip(self.stop, *self.after(last, self.limits))
 
+    def possible(self, command: Command) -> Command:
+        """What the plant can do of a command within its limits."""
+        if not (curvature := self.plant.most_curvature):
+            return command
+        most = curvature * abs(command[0]) * (1 + 1e-9)  # so that full lock passes, however it was rounded
+        return [command[0], _within(command[1], 0.0 - most, most)]
+
     def parks(self, target: Command) -> bool:
         """Whether the filter may do nothing but brake, whatever the limits ask."""
         return False

@@ -47,9 +47,9 @@ class Setpoint(Policy):
         if distance > ARRIVED:
             bearing = wrap(math.atan2(error[1], error[0]) - state[yaw])
             speed = min(self.gain * distance / 3, plant.command_high[0]) * max(math.cos(bearing), 0.0)
-            wanted[self.dynamics.driven] = speed, self.gain * bearing / 2
+            wanted[self.dynamics.driven[[0, -1]]] = speed, self.gain * bearing / 2
         elif not self._free[yaw]:
-            wanted[self.dynamics.driven[1]] = self.gain * wrap(error[yaw]) / 2
+            wanted[self.dynamics.driven[-1]] = self.gain * wrap(error[yaw]) / 2
         return wanted
 
     def _accelerate(self, state: Array, wanted: Array) -> Array:

@@ -10,9 +10,11 @@ from rosbags.serde import SerdeError
 
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
+from safelin_ros.limits.shape import Shape
 from safelin_ros.messages.events import EVENT_SUFFIX, RUN_COMPLETE
 from safelin_ros.messages.fields import read_stamp
 from safelin_ros.messages.numbers import Numbers
+from safelin_ros.messages.scene import MOST_SCENES, read_scene
 from safelin_ros.recording.reader import BagReader
 from safelin_ros.recording.types import message_types
 
@@ -20,6 +22,7 @@ STRING, DIAGNOSTICS = "std_msgs/msg/String", "diagnostic_msgs/msg/DiagnosticArra
 TYPES = {
     "safety": Numbers.type,
     "truth": Numbers.type,
+    "scene": Numbers.type,
     "scenario": STRING,
     "diagnostics": DIAGNOSTICS,
     "events": DIAGNOSTICS,
@@ -49,6 +52,22 @@ class Table:
         return [name.removeprefix(f"{prefix}/") for name in self.names if name.startswith(f"{prefix}/")]
 
 
+class Scenes:
+    """Evenly spread over a run of any length, up to its last: each one's arrival, stamp and shapes."""
+
+    def __init__(self) -> None:
+        self.kept: list[tuple[float, float, list[Shape]]] = []
+        self._count, self._spacing = 0, 1
+
+    def add(self, arrival: float, message: Any) -> None:
+        if (self._count - 1) % self._spacing:
+            self.kept.pop()
+        elif len(self.kept) > MOST_SCENES:
+            self.kept, self._spacing = self.kept[::2], 2 * self._spacing
+        self._count += 1
+        self.kept.append((arrival, read_stamp(message), read_scene(message)))
+
+
 class Contents:
     """By fully qualified topic. Other topics, such as a camera's, are not decoded."""
 
@@ -57,6 +76,7 @@ class Contents:
         self.documents: dict[str, str] = {}
         self.events: dict[str, list[tuple[float, Any]]] = defaultdict(list)  # arrivals and DiagnosticArrays
         self.endings: list[bytes] = []  # serialised ones that say that a run is complete
+        self.scenes: dict[str, Scenes] = defaultdict(Scenes)
         for topic, kind, time, data in reader.messages(_wanted):
             try:
                 self._add(topic, kind, 1e-9 * time, bytes(data))
@@ -73,6 +93,8 @@ class Contents:
             self.events[topic].append((arrival, message))
         elif kind == STRING:
             self.documents[topic] = message.data
+        elif topic.endswith("/scene"):
+            self.scenes[topic].add(arrival, message)
         else:
             self.tables[topic].add(arrival, message)
 

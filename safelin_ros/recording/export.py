@@ -9,10 +9,12 @@ import numpy as np
 from rosbags.interfaces import Nodetype
 
 from safelin_ros.filter.decision import Event, Status
+from safelin_ros.limits.shape import Shape
 from safelin_ros.messages.command import command_format
 from safelin_ros.messages.events import EVENT_SUFFIX, event_values
 from safelin_ros.messages.fields import write_time
 from safelin_ros.messages.numbers import Tick, Ticks, Truths
+from safelin_ros.messages.scene import write_scene
 from safelin_ros.messages.state import state_format
 from safelin_ros.recording.contents import DIAGNOSTICS, STRING
 from safelin_ros.recording.metadata import Channel
@@ -27,11 +29,13 @@ ROWS_PER_FLUSH = 10_000
 def export_bag(bag: Path, scenario: Scenario, record: Record) -> None:
     """Times are the simulation's, from zero. `state` holds the true state, as no sensor reading is kept."""
     export = _Export(BagWriter(bag, record.outline), scenario)
-    events = deque(record.events)
+    events, scenes = deque(record.events), deque(record.scenes)
     for row, time in enumerate(record.times.tolist()):
         export.tick(_tick(record, row))
         while events and events[0].time <= time:
             export.event(events.popleft())
+        while scenes and scenes[0][0] <= time:
+            export.scene(*scenes.popleft())
         if row % ROWS_PER_FLUSH == 0:
             export.writer.flush()
     export.writer.close()
@@ -104,6 +108,10 @@ class _Export:
         message = blank(DIAGNOSTICS)
         message.status = [status]
         self._write("diagnostics", message)
+
+    def scene(self, time: float, shapes: list[Shape]) -> None:
+        write_scene(message := blank(Ticks.type), time, shapes)
+        self._write("scene", message)
 
     def _send(self, topic: str, form: Any, *values: Any) -> None:
         message = blank(form.type)

@@ -94,6 +94,8 @@ def _record(outline: Outline, contents: Contents, prefix: str) -> Record:
         events = list(_during(events, start, end))
     else:  # they have no clock to go by, but tell why the filter never ran
         events = [event._replace(time=0.0) for event in events]
+    scenes = contents.scenes[f"{prefix}/scene"].kept
+    scene_times = timeline.place(*np.array([each[:2] for each in scenes]).reshape(-1, 2).T).tolist()
     return Record(
         outline,
         plant.times(timeline),
@@ -109,6 +111,7 @@ def _record(outline: Outline, contents: Contents, prefix: str) -> Record:
         ticks["width"],
         events,
         true_states=plant is truth,
+        scenes=[(time, each[2]) for time, each in zip(scene_times, scenes, strict=True)],
     )
 
 

@@ -12,6 +12,7 @@ from safelin_ros.estimation.readings import as_command
 from safelin_ros.filter.core import Core
 from safelin_ros.filter.decision import Event, Status
 from safelin_ros.limits import Barrier
+from safelin_ros.limits.shape import Shape
 from safelin_ros.recording.outline import Outline
 from safelin_ros.scenario import Scenario
 
@@ -83,6 +84,7 @@ class Record:
     widths: Array
     events: list[Event]
     true_states: bool = True  # or else they are as measured
+    scenes: Sequence[tuple[float, list[Shape]]] = ()  # of a mobile robot, now and then
 
     @classmethod
     def of(cls, scenario: Scenario, samples: Sequence[Sample], events: Sequence[Event] = ()) -> "Record":

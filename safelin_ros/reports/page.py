@@ -10,6 +10,7 @@ from safelin_ros.filter.decision import Event
 from safelin_ros.recording.record import Record
 from safelin_ros.reports import charts
 from safelin_ros.reports.drawing import MAX_PANELS, encoded
+from safelin_ros.reports.top_view import top_view
 from safelin_ros.reports.verdict import Verdict
 
 MAX_EVENTS = 1000
@@ -28,6 +29,8 @@ def page(record: Record, verdict: Verdict, facts: Mapping[str, str], comparison:
     if len(record.times):
         for name, chart in CHARTS.items():
             images[name] = _address("svg+xml", encoded(chart(record, verdict.outages), "svg"))
+        if record.scenes:
+            images["top"] = _address("svg+xml", encoded(top_view(record), "svg"))
     if comparison is not None:
         images["comparison"] = _address("png", comparison)
     environment = Environment(

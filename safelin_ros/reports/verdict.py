@@ -15,7 +15,7 @@ from safelin_ros.reports.outages import Outage, find_outages
 
 TOLERATED_OUTAGE = 1.0  # [s], beyond any freeze that the scenario asks for
 SENSOR_STOPS = re.compile(
-    f"the scan|the lidar|the state |no scan|{STALE} for .* s: "
+    f"(the|no) (scan|cloud|range)|the lidar|the state |{STALE} for .* s: "
 )  # how their reasons begin
 MOST_INFEASIBLE = 0.5  # share of ticks
 LEAST_MOTION = 0.01  # share of a state's usual size

@@ -1,6 +1,5 @@
 """The filter's services, and the parameters that may change while it runs."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,6 +11,7 @@ from std_srvs.srv import SetBool, Trigger
 from safelin_ros.errors import InputError
 from safelin_ros.filter.core import Core
 from safelin_ros.filter.settings import SafetySettings
+from safelin_ros.messages.scan import token
 from safelin_ros.ros.base import ScenarioNode
 from safelin_ros.ros.parameters import as_number
 from safelin_ros.settings import validate
@@ -31,9 +31,7 @@ class Controls:
         node.create_service(Trigger, "~/reset", self._reset, callback_group=waiting)
         self._reset_plant: Any = node.create_client(Trigger, "plant_simulator/reset", callback_group=waiting)
         for barrier in core.barriers:
-            token = re.sub(r"[^A-Za-z0-9]+", "_", barrier.name)
-            token = token if token[:1].isalpha() else f"barrier_{token.lstrip('_')}"
-            node.create_service(SetBool, f"mute/{token}", partial(self._mute, barrier.name))
+            node.create_service(SetBool, f"mute/{token(barrier.name)}", partial(self._mute, barrier.name))
         node.add_on_set_parameters_callback(self._configure)
 
     def _stop(self, _: Any, response: Any) -> Any:

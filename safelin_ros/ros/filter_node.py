@@ -3,7 +3,6 @@
 import math
 import os
 import time
-from importlib.util import find_spec
 from typing import Any
 
 from std_msgs.msg import String
@@ -13,7 +12,7 @@ from safelin_ros.filter.in_process import InProcessEstimator
 from safelin_ros.filter.settings import LIVE
 from safelin_ros.messages.command import command_format
 from safelin_ros.messages.fields import read_stamp
-from safelin_ros.messages.scan import SCAN_TYPE, StaticFrames, read_scan
+from safelin_ros.messages.scan import Source, sources
 from safelin_ros.messages.state import state_format
 from safelin_ros.ros import qos, wiring
 from safelin_ros.ros.ball_link import BallLink
@@ -22,6 +21,7 @@ from safelin_ros.ros.commander import Commander
 from safelin_ros.ros.controls import Controls
 from safelin_ros.ros.isolation import Isolation
 from safelin_ros.ros.markers import Markers
+from safelin_ros.ros.mounts import Mounts
 from safelin_ros.ros.telemetry import MARGIN_PERIOD, Telemetry
 
 WIRING_PERIOD = 0.5  # [s]
@@ -63,11 +63,9 @@ class FilterNode(ScenarioNode):
         self._unstamped, self._told = False, set[str]()
         self._keeps_time = self.nominals.stamped or self.commander.format.stamped
         self._refusal = ""  # of the last nominal command
-        self._base_frame = settings.ros.base_frame
-        self._frames = StaticFrames()
-        self._transforms: Any = ()
-        if self.core.sensed and find_spec("tf2_msgs"):
-            self._transforms = self.inbox("tf2_msgs/msg/TFMessage", "/tf_static", qos.ALL_LATCHED)
+        scenario.check_topics()
+        self.sources = sources(self.core.sensed, surveyed="cloud_reader" in self.options["peers"])
+        self._mounts = Mounts(self) if self.sources else None
         self._wiring_faults: list[str] = []
         self.every(WIRING_PERIOD, self._check_wiring, self.patience)
         self.every(MARGIN_PERIOD, self.telemetry.update_margins, self.patience)
@@ -121,20 +119,19 @@ class FilterNode(ScenarioNode):
             os.sched_yield()
         self.offset = self.core.offset if self.core.state is not None else self.offset
         self._learn(stamp)
+        if self._mounts:
+            self._mounts.base = message.child_frame_id or self._mounts.base
         if self.plant.mobile:
-            self._base_frame = message.child_frame_id or self._base_frame
             self.markers.frame = self.markers.frame or message.header.frame_id
         self._report(stamp, seconds)
         self._idle_since = time.perf_counter()
         return decision
 
-    def on_scan(self, now: float, message: Any) -> None:
-        for transforms in self._transforms:
-            self._frames.add(transforms.transforms)
-        sweep = read_scan(message)
-        if self._unstamped or not sweep.stamp:
-            sweep = sweep._replace(stamp=now + self.offset)
-        self.core.on_scan(now, sweep, self._frames.mount(self._base_frame, message.header.frame_id))
+    def on_scan(self, now: float, source: Source, message: Any) -> None:
+        reading = source.read(message)
+        if self._unstamped or not reading.stamp:
+            reading = reading._replace(stamp=now + self.offset)
+        self.core.on_scan(now, reading, self._mounts.of(message) if self._mounts else None, source.names)
 
     def on_timer(self, now: float) -> Decision | None:
         decision = self.core.on_timer(now)
@@ -176,9 +173,11 @@ class FilterNode(ScenarioNode):
             self.telemetry.publish_events(self.offset)
 
     def _check_wiring(self) -> None:
-        inputs = {"state": self.states.type, "nominal_command": self.nominals.type}
-        if self.core.sensed:
-            inputs["scan"] = SCAN_TYPE
+        inputs = [
+            ("state", self.topics.state, self.states.type),
+            ("nominal_command", self.topics.nominal_command, self.nominals.type),
+        ]
+        inputs += [("scan", each.topic, each.type) for each in self.sources]
         self.isolation.holds()
         commands = self.commander.publisher is not None
         self._wiring_faults = wiring.faults(self, inputs, self.commander.format.type if commands else None)

@@ -10,7 +10,6 @@ from safelin_ros.learning.estimator import Lesson, Transition
 from safelin_ros.messages.ball import Balls
 from safelin_ros.messages.fields import read_stamp
 from safelin_ros.messages.numbers import STEP, STEP_DONE
-from safelin_ros.messages.scan import SCAN_TYPE
 from safelin_ros.ros import qos
 from safelin_ros.ros.filter_node import FilterNode
 from safelin_ros.runs.stack import DISTANT_RECORDER
@@ -39,8 +38,8 @@ class LockstepPace:
         quality = qos.RELIABLE if self._has_policy else qos.NEWEST
         self._listen("nominal command", node.nominals.type, topics.nominal_command, quality)
         self._listen("ball", Balls.type, "ball", qos.LATCHED)
-        if node.core.sensed:
-            self._listen("scan", SCAN_TYPE, topics.scan)
+        for source in node.sources:
+            self._listen(f"reading on {source.topic}", source.type, source.topic)
         node.run_until(self._connected)
         self._listen("step", STEP.type, "step")
 
@@ -88,7 +87,7 @@ class LockstepPace:
         node, arrived, count = self.node, self._arrived, 0
         while True:
             step = arrived.pop("step")
-            self._now, (has_state, has_scan, reset), decision = read_stamp(step), STEP.values(step), None
+            self._now, (has_state, scans, reset), decision = read_stamp(step), STEP.values(step), None
             if reset:
                 node.core.reset()
             if has_state:
@@ -103,9 +102,10 @@ class LockstepPace:
                 yield from self._await_ball()
                 if count % node.scenario.ball_steps == 0:
                     node.link.use(self._ball)
-            if has_scan:
-                yield "scan"
-                node.on_scan(self._now, arrived.pop("scan"))
+            for index, source in enumerate(node.sources):
+                if int(scans) >> index & 1:
+                    yield (name := f"reading on {source.topic}")
+                    node.on_scan(self._now, source, arrived.pop(name))
             decision = decision or node.on_timer(self._now)
             sent = decision is not None and node.commander.publisher is not None
             STEP_DONE.fill(self._done, self._now, [sent])

@@ -1,4 +1,4 @@
-"""The safe set and the binding barrier, for RViz."""
+"""The safe set and the binding barrier, for RViz and for the report."""
 
 from typing import Any
 
@@ -8,17 +8,19 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from safelin_ros.filter.core import Core
 from safelin_ros.limits.shape import Shape
+from safelin_ros.messages import scene
+from safelin_ros.messages.numbers import Numbers
 from safelin_ros.ros.base import ScenarioNode
 
 PERIOD = 0.25  # [s]
-MOST_POINTS = 120  # of one shape; each costs microseconds that the next tick may have to wait for
 BINDING = ColorRGBA(r=0.9, g=0.2, b=0.1, a=0.8)
 IDLE = ColorRGBA(r=0.2, g=0.7, b=0.3, a=0.5)
 MUTED = ColorRGBA(r=0.6, g=0.6, b=0.6, a=0.3)
+ROLES = {"path": ColorRGBA(r=0.9, g=0.55, b=0.0, a=0.9), "binding": BINDING}
 
 
 class Markers:
-    """Each barrier's shapes, red while it binds, and the decision as text. Idle while nobody subscribes."""
+    """Each barrier, red while it binds, the braking path, and the decision. Idle while nobody subscribes."""
 
     def __init__(self, node: ScenarioNode, core: Core) -> None:
         self._core = core
@@ -27,18 +29,27 @@ class Markers:
         urdf = getattr(node.plant, "urdf", None)
         self._default_frame = urdf.root if urdf else node.scenario.settings.ros.base_frame
         node.every(PERIOD, self._publish, node.patience)
+        if node.plant.mobile:
+            self._scene_out, self._scene = node.outlet(Numbers.type, "scene")
+            node.every(scene.PERIOD, self._publish_scene, node.patience)
+
+    def _publish_scene(self) -> None:
+        core = self._core
+        if core.state is not None and self._scene_out.get_subscription_count():
+            scene.write_scene(
+                self._scene, core.watch.state_time + core.offset, [each for _, each in core.shapes()]
+            )
+            self._scene_out.publish(self._scene)
 
     def _publish(self) -> None:
         core, state = self._core, self._core.state
         if state is None or not self._publisher.get_subscription_count():
             return
         markers = [Marker(action=Marker.DELETEALL), self._label(state)]
-        for barrier in core.barriers:
-            color = BINDING if barrier.name == core.decision.barrier else IDLE
-            for index, shape in enumerate(barrier.shapes(state)):
-                marker = _marker(shape, MUTED if barrier.name == core.muted else color)
-                marker.ns, marker.id = f"barrier/{barrier.name}", index
-                markers.append(marker)
+        for index, (name, shape) in enumerate(core.shapes()):
+            color = MUTED if name == core.muted else BINDING if name == core.decision.barrier else IDLE
+            markers.append(_marker(shape, ROLES.get(shape.role, color)))
+            markers[-1].ns, markers[-1].id = f"barrier/{name}" if name else "braking", index
         for marker in markers:
             marker.header.frame_id = self.frame or self._default_frame
         self._publisher.publish(MarkerArray(markers=markers))
@@ -57,13 +68,13 @@ class Markers:
 
 def _marker(shape: Shape, color: ColorRGBA) -> Marker:
     corners = shape.points.astype(float)
-    if shape.kind == "outline":
+    if shape.kind in ("outline", "line"):
         marker = Marker(type=Marker.LINE_STRIP, color=color)
-        marker.scale.x, points = 0.02, [*corners.tolist(), *corners[:1].tolist()]
+        marker.scale.x, points = 0.02, [*corners.tolist(), *corners[: shape.kind == "outline"].tolist()]
     else:
         marker, size = Marker(type=Marker.SPHERE_LIST, color=color), max(2.0 * float(shape.radius), 0.03)
         marker.scale.x = marker.scale.y = size
         marker.scale.z = size if shape.kind == "spheres" else 0.02
-        points = corners[:: 1 + len(corners) // (MOST_POINTS + 1)].tolist()
+        points = corners.tolist()
     marker.points = [Point(x=x, y=y, z=z) for x, y, z in points]
     return marker

@@ -30,7 +30,7 @@ class RealTime:
         self._stepping = node.every(node.plant.dt, self._on_time)
         self._due = self._on_schedule = math.inf
 
-    def published(self, state: bool, scan: bool) -> None:
+    def published(self, state: bool, scans: int) -> None:
         self._due = self._stepping.due
 
     def reset(self) -> None:
@@ -72,10 +72,10 @@ class Lockstep:
         node.listen(STEP_DONE.type, "step_done", qos.RELIABLE, self._on_done)
         node.every(0.05, self._start_when_ready)
 
-    def published(self, state: bool, scan: bool) -> None:
+    def published(self, state: bool, scans: int) -> None:
         write_time(self._clock.clock, self.node.stamp)
         self._clock_out.publish(self._clock)
-        STEP.fill(self._step, self.node.stamp, [state, scan, self._resetting])
+        STEP.fill(self._step, self.node.stamp, [state, scans, self._resetting])
         self._step_out.publish(self._step)
         self._resetting = False
 

@@ -23,11 +23,11 @@ def refuse_equal_topics(node: ScenarioNode) -> None:
             )
 
 
-def faults(node: ScenarioNode, inputs: dict[str, str], command_type: str | None) -> list[str]:
-    """Peers of the wrong type. `inputs` maps keys of `ros.topics` to types."""
+def faults(node: ScenarioNode, inputs: list[tuple[str, str, str]], command_type: str | None) -> list[str]:
+    """Peers of the wrong type. Each of `inputs` is a key of `ros.topics`, a topic and its type."""
     found = []
-    for key, kind in inputs.items():
-        topic = node.resolve_topic_name(getattr(node.topics, key))
+    for key, name, kind in inputs:
+        topic = node.resolve_topic_name(name)
         found += _mismatches(node.get_publishers_info_by_topic(topic), "publishes", topic, key, kind)
     if command_type is not None:
         topic = node.resolve_topic_name(node.topics.command)

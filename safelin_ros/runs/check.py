@@ -18,6 +18,7 @@ from safelin_ros.learning.ball import Ball
 from safelin_ros.learning.response import LOOKAHEAD_HEADROOM
 from safelin_ros.limits import Barrier
 from safelin_ros.limits.base import LinearBarrier
+from safelin_ros.limits.scan import Scan
 from safelin_ros.runs.check_backup import backup_findings, unheld_limits
 from safelin_ros.runs.check_edges import Edges
 from safelin_ros.scenario import Scenario
@@ -61,7 +62,8 @@ def stopping_distances(scenario: Scenario, ball: Ball) -> dict[str, float]:
     core.tracker.skip(rest, 10 * TRIAL)
     situation = Situation(core.tracker.belief, core.tracker.log.sent, ([], []), [], False)
     travel = np.abs(core.certificate.reach(situation, full[None])[:2, 0]).max(axis=(0, 1))
-    return dict(zip(plant.commands, travel.tolist(), strict=True))
+    # A car turns as far as it drives.
+    return dict(zip(plant.commands, travel[: 1 if plant.most_curvature else None].tolist(), strict=False))
 
 
 def _under_braking(scenario: Scenario) -> list[Finding]:
@@ -89,7 +91,7 @@ def _under_backup(scenario: Scenario, ball: Ball) -> list[Finding]:
 def _under_one_step(scenario: Scenario, ball: Ball) -> list[Finding]:
     condition, plain = scenario.condition(ball), scenario.condition(ball, MeanCondition)
     for barrier in (*condition.barriers, *plain.barriers):
-        if barrier.sensed:  # shown a round room, so that it has limits to keep
+        if isinstance(barrier, Scan):  # shown a round room, so that it has limits to keep
             barrier.follow(0.0, np.zeros(len(scenario.plant.states)))
             barrier.sense(Sweep(0.0, np.full(360, 2.0), -math.pi, math.pi / 180, 0.0, 10.0), Mount(0, 0, 0))
     condition.follow(condition.settings, condition.noise, condition.delay)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from safelin_ros.filter.condition import MeanCondition
 from safelin_ros.filter.decision import Decision, Status
 from safelin_ros.filter.in_process import InProcessEstimator
 from safelin_ros.learning.ball import Ball
+from safelin_ros.messages import scene
 from safelin_ros.policies.base import Policy
 from safelin_ros.recording.record import Record, Sample
 from safelin_ros.scenario import Scenario
@@ -41,15 +43,20 @@ class Loop:
     def run(self, act: Act | None = None, duration: float | None = None, detail: bool = True) -> Record:
         """Run on for `duration` seconds under `act`; by default the scenario's own duration and policy.
 
-        Without `detail`, the margins and the ball's width are not worked out, which is faster.
+        Without `detail`, the margins, the ball's width and the scenes are not worked out, which is faster.
         """
         scenario = self.scenario
         act = act or self.begin(scenario.policy(self.seed))
         steps = max(1, round((duration or scenario.simulator_settings.duration) / scenario.plant.dt))
-        samples = [self.step(act, detail) for _ in range(steps)]
+        samples, scenes = [], []
+        spacing = max(round(scene.PERIOD / scenario.plant.dt), 1 + steps // scene.MOST_SCENES)
+        for left in reversed(range(steps)):
+            samples.append(self.step(act, detail))
+            if detail and scenario.plant.mobile and left % spacing == 0:
+                scenes.append((samples[-1].time, [shape for _, shape in self.core.shapes()]))
         events = list(self.core.events)
         self.core.events.clear()
-        return Record.of(scenario, samples, events)
+        return replace(Record.of(scenario, samples, events), scenes=scenes)
 
     def begin(self, policy: Policy) -> Act:
         """Start an episode of `policy`, which sees each ball that the filter has."""
@@ -78,8 +85,9 @@ class Loop:
             seconds = time.perf_counter() - started
             if self.learns and self.baseline != "unfiltered":
                 self._learning.learn(self._steps)
-        if (sweep := simulator.scan()) is not None:
-            core.on_scan(now, sweep)
+        for feed, reading in zip(simulator.feeds, simulator.readings(), strict=True):
+            if reading is not None:
+                core.on_scan(now, reading, None, [each.name for each in feed])
         if self.baseline != "unfiltered":
             decision = decision or core.on_timer(now)
         sample = Sample.of(now, simulator.state, simulator.clearances(), core, seconds, detail)

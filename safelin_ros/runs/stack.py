@@ -18,7 +18,7 @@ from safelin_ros.settings import validate
 
 DESCRIPTION = "robot_description"
 DISTANT_RECORDER = "controller_recorder"
-RESTARTED = ("dynamics_estimator", "watchdog", "recorder")  # on a robot, which need not end for these
+RESTARTED = ("dynamics_estimator", "cloud_reader", "watchdog", "recorder")  # on a robot, which need not end
 # Zenoh ignores the discovery range, and a router may lead to a robot. So the nodes meet on loopback.
 ZENOH = {
     "ZENOH_ROUTER_CHECK_ATTEMPTS": "-1",
@@ -74,8 +74,8 @@ class Stack:
         if not simulated and settings.simulator is not None:
             overrides = [*overrides, "simulator=null"]  # whatever answers on the topics counts as a robot
         lockstep = simulated and settings.simulator is not None and settings.simulator.lockstep
-        if lockstep:
-            nodes = [name for name in nodes if name != "watchdog"]  # the plant waits for a filter that hangs
+        if lockstep:  # the plant waits for a filter that hangs, or is slow
+            nodes = [name for name in nodes if name not in ("watchdog", "cloud_reader")]
         for name in ("model", "out", "params_file"):
             details[name] = details.get(name) and Path(details[name]).expanduser().resolve()
         if details["params_file"] and not details["params_file"].is_file():
@@ -111,6 +111,7 @@ class Stack:
         """The scenario, checked as far as these nodes need it, so that bad input starts nothing."""
         scenario = Scenario.load(self.scenario, self.overrides)
         scenario.ball(self.model)
+        scenario.check_topics()
         if "plant_simulator" in self.nodes:
             scenario.simulator()
         if "policy" in self.nodes:
@@ -173,6 +174,7 @@ def _choose_nodes(
         "plant_simulator": settings.simulator is not None and side != "controller",
         "safety_filter": controls,
         "dynamics_estimator": controls,
+        "cloud_reader": controls and any(each.type == "points" for each in settings.barriers.values()),
         "policy": controls and settings.policy is not None,
         "watchdog": controls and not settings.safety.monitor_only,
         "recorder": record,

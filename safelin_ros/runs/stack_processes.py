@@ -17,7 +17,7 @@ GRACE = 15.0  # [s] that a node gets to end, before it is killed
 # The simulator goes first, or the plant would fall under the filter's last command and count as a violation.
 ENDING_ORDER = (
     ("plant_simulator", "safety_filter", "policy", "watchdog"),
-    ("dynamics_estimator", "recorder"),
+    ("dynamics_estimator", "cloud_reader", "recorder"),
 )
 
 

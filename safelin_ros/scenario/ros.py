@@ -1,20 +1,11 @@
 """The `ros:` section of a scenario."""
 
-import re
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from safelin_ros.settings import Settings, Timeout, about
+from safelin_ros.settings import Settings, Timeout, Topic, about
 
-
-def _topic_name(name: str) -> str:
-    if not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", name, re.ASCII):
-        raise ValueError("use letters, digits, _ and /, and start no part with a digit")
-    return name
-
-
-Topic = Annotated[str, AfterValidator(_topic_name)]
 TwistType = Literal["Twist", "TwistStamped"]
 
 
@@ -26,7 +17,7 @@ class Topics(Settings):
     command: Annotated[
         Topic, about("What the robot gets. Only the filter and its watchdog may publish it.")
     ] = "command"
-    scan: Annotated[Topic, about("`LaserScan`, for a `scan` barrier.")] = "scan"
+    scan: Annotated[Topic, about("For a sensor whose barrier names no `topic`.")] = "scan"
 
 
 class RosSettings(Settings):

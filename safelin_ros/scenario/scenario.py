@@ -31,6 +31,7 @@ from safelin_ros.learning.dynamics import Dynamics
 from safelin_ros.learning.model import LearnedModel
 from safelin_ros.learning.model_file import load_model
 from safelin_ros.limits import Barrier
+from safelin_ros.limits.sensed import feeds, introduce, sensed_among
 from safelin_ros.policies import base as policies
 from safelin_ros.scenario.document import apply_overrides, locate, read_document
 from safelin_ros.scenario.plants import believed_plant, true_plant
@@ -110,6 +111,7 @@ class Scenario:
 
     def check_for_hardware(self) -> None:
         """Call before commands go out to a real robot."""
+        self.check_topics()
         if (
             not (self.plant.velocity_commanded or self.plant.mobile)
             and self.settings.plant.stop_command is None
@@ -124,7 +126,18 @@ class Scenario:
         for name, section in self.settings.barriers.items():
             kind = resolve(section.type, limits.BUILT_IN, self.directory, f"barriers.{name}.type", Barrier)
             built.append(kind(self.plant, section.options, name, section.lookahead))
+        introduce(sensed_among(built), self.settings.ros.topics.scan)
         return built
+
+    def check_topics(self) -> None:
+        """Call before the sensors are read from topics."""
+        firsts: dict[str, str] = {}
+        for barrier, *_ in feeds(self.barriers()):
+            if (first := firsts.setdefault(str(barrier.topic).strip("/"), barrier.name)) != barrier.name:
+                raise InputError(
+                    f"{self.name}: barriers '{first}' and '{barrier.name}' are different sensors, but "
+                    f"both would read the topic {barrier.topic}. Give each its own `topic`"
+                )
 
     def ball(self, model: str | Path | None = None) -> Ball:
         """The ball in a model file, or the prior."""

@@ -8,8 +8,9 @@ from pydantic import Field
 
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
+from safelin_ros.estimation.steering import curvatures
 from safelin_ros.plants import Plant
-from safelin_ros.settings import Positive, Settings, about
+from safelin_ros.settings import NonNegative, Positive, Settings, about
 
 Rates = Positive | dict[str, Positive] | None
 
@@ -21,6 +22,9 @@ class DriveSettings(Settings):
     deceleration: Annotated[Rates, about("Ramp toward rest. By default the same.")] = None
     overshoot: Annotated[float, Field(ge=0, lt=1), about("Share by which it overshoots a step.")] = 0.0
     peak_time: Annotated[Positive, about("From a step to the peak of that overshoot [s].")] = 0.08
+    steering_time: Annotated[NonNegative, about("For `ackermann`: from straight ahead to full lock [s].")] = (
+        0.0
+    )
 
 
 class SimulatedDrive:
@@ -30,6 +34,7 @@ class SimulatedDrive:
         self._plant = plant
         self._ramped = plant.stop_command.copy()
         self._swing = np.zeros(len(plant.commands), complex)
+        self._curvature = 0.0
         self.use(settings)
 
     def use(self, settings: DriveSettings) -> None:
@@ -38,12 +43,20 @@ class SimulatedDrive:
             raise InputError("simulator.drive: is only for a velocity-commanded plant")
         self._up = self._per_step(settings.acceleration, "acceleration", 1e9)
         self._down = self._per_step(settings.deceleration, "deceleration", self._up)
-        self._pole = None
+        self._pole, self._slew = None, self._plant.dt / max(settings.steering_time, 1e-9)
         if settings.overshoot:
             self._pole = complex(math.log(settings.overshoot), math.pi) / settings.peak_time
 
     def output(self, command: Array) -> Array:
         """The mean speed that the motor is asked for during the next step."""
+        speeds = self._speeds(command)
+        if not (most := self._plant.most_curvature):
+            return speeds
+        wanted = curvatures(command[None], most).item() - self._curvature
+        self._curvature += min(max(wanted, -most * self._slew), most * self._slew)
+        return speeds[0] * np.array([1.0, self._curvature])
+
+    def _speeds(self, command: Array) -> Array:
         before = self._ramped
         self._ramped = after = command if self._ideal else self._ramp(before, command)
         if self._ideal:

@@ -13,6 +13,7 @@ from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
 from safelin_ros.plants import Plant
 from safelin_ros.settings import NonNegative, Positive, about
+from safelin_ros.simulation.mujoco_wheels import Wheels
 from safelin_ros.simulation.mujoco_wiring import Wiring
 
 _BLOW_UPS = [
@@ -33,6 +34,7 @@ class MujocoPlant(Plant):
     mass_scale: Annotated[Positive, about("Multiplies every body's mass and inertia.")] = 1.0
     friction_scale: Annotated[NonNegative, about("Multiplies every joint's dry friction.")] = 1.0
     damping_scale: Annotated[NonNegative, about("Multiplies every joint's damping.")] = 1.0
+    grip_scale: Annotated[NonNegative, about("Multiplies every surface's friction.")] = 1.0
     strength_scale: Annotated[Positive, about("Multiplies every actuator's force, within its range.")] = 1.0
 
     def __init__(self, believed: Plant, path: Path, parameters: Mapping[str, Any], where: str) -> None:
@@ -40,7 +42,7 @@ class MujocoPlant(Plant):
         super().__init__(believed.settings.model_copy(update={"parameters": dict(parameters)}), where)
         try:
             self.model = mujoco.MjModel.from_xml_path(str(path))
-            self._wiring = Wiring(self.model, believed)
+            self._wiring = (Wheels if believed.mobile else Wiring)(self.model, believed)
         except ValueError as error:
             raise InputError(f"simulator.mjcf: {path}: {' '.join(str(error).split())}") from error
         self._scale_model()
@@ -50,7 +52,16 @@ class MujocoPlant(Plant):
 
     def prepare(self) -> Mapping[str, tuple[float, float]]:
         believed = self._believed
-        for name in ("states", "commands", "ranges", "rates", "angles", "joints", "velocity_commanded"):
+        for name in (
+            "states",
+            "commands",
+            "ranges",
+            "rates",
+            "angles",
+            "joints",
+            "mobile",
+            "velocity_commanded",
+        ):
             setattr(self, name, getattr(believed, name))
         ends = zip(believed.command_low, believed.command_high, strict=True)
         return dict(zip(believed.commands, ends, strict=True))
@@ -58,7 +69,15 @@ class MujocoPlant(Plant):
     def with_parameters(self, parameters: Mapping[str, Any], where: str) -> "MujocoPlant":
         changed = MujocoPlant(self._believed, self._path, {**self.settings.parameters, **parameters}, where)
         changed.data = self.data  # a timed change finds the rest of the model where it was
+        if isinstance(self._wiring, Wheels) and isinstance(changed._wiring, Wheels):
+            changed._wiring.odometry = self._wiring.odometry
         return changed
+
+    def odometry(self, state: Array) -> Array:
+        return self._wiring.odometry.copy() if isinstance(self._wiring, Wheels) else state
+
+    def travel_between(self, state: Array, next_state: Array) -> Array:
+        return self._believed.travel_between(state, next_state)
 
     def restart(self) -> None:
         mujoco.mj_resetData(self.model, self.data)
@@ -88,6 +107,7 @@ class MujocoPlant(Plant):
         model.body_mass[:] *= self.mass_scale
         model.body_inertia[:] *= self.mass_scale
         model.dof_frictionloss[:] *= self.friction_scale
+        model.geom_friction[:] *= self.grip_scale
         model.dof_damping[:] *= self.damping_scale
         model.actuator_gainprm[:, :3] *= self.strength_scale
         model.actuator_biasprm[:, :3] *= self.strength_scale

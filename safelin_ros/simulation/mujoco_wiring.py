@@ -34,11 +34,11 @@ class Wiring:
         self._actuators = np.array(actuators)
         self._units = np.array(
             [
-                self._unit(actuator, name, plant.velocity_commanded)
+                control_unit(model, actuator, name, plant.velocity_commanded)
                 for actuator, name in zip(actuators, plant.commands, strict=True)
             ]
         )
-        self._integrating = [actuator for actuator in actuators if self._integrates(actuator)]
+        self._integrating = [actuator for actuator in actuators if _integrates(model, actuator)]
 
     def write(self, data: Any, state: Array, command: Array) -> None:
         data.qpos[self._qpos], data.qvel[self._qvel] = state[self._positions], state[self._velocities]
@@ -71,22 +71,23 @@ class Wiring:
             )
         return int((named or fitting)[0])
 
-    def _integrates(self, actuator: int) -> bool:
-        return bool(self._model.actuator_dyntype[actuator] == int(mujoco.mjtDyn.mjDYN_INTEGRATOR))
 
-    def _unit(self, actuator: int, command: str, is_velocity: bool) -> float:
-        """The control that stands for a unit command. The force is `gain ctrl + spring q + damper v`."""
-        model = self._model
-        gear, gain = model.actuator_gear[actuator, 0], model.actuator_gainprm[actuator, 0]
-        if model.actuator_trntype[actuator] == int(mujoco.mjtTrn.mjTRN_SITE):  # such as a rotor
-            gear = np.linalg.norm(model.actuator_gear[actuator])
-        spring, damper = model.actuator_biasprm[actuator, 1:3]
-        if gear and gain:
-            if is_velocity and self._integrates(actuator) and spring:
-                return float(-spring * gear / gain)
-            if is_velocity and damper and not spring:
-                return float(-damper * gear / gain)
-            if not (is_velocity or spring or damper or self._integrates(actuator)):
-                return float(1 / (gear * gain))
-        kind = "<velocity> or <intvelocity>" if is_velocity else "<motor>"
-        raise InputError(f"the actuator for command '{command}' must be a {kind}")
+def _integrates(model: Any, actuator: int) -> bool:
+    return bool(model.actuator_dyntype[actuator] == int(mujoco.mjtDyn.mjDYN_INTEGRATOR))
+
+
+def control_unit(model: Any, actuator: int, command: str, is_velocity: bool) -> float:
+    """The control that stands for a unit command. The force is `gain ctrl + spring q + damper v`."""
+    gear, gain = model.actuator_gear[actuator, 0], model.actuator_gainprm[actuator, 0]
+    if model.actuator_trntype[actuator] == int(mujoco.mjtTrn.mjTRN_SITE):  # such as a rotor
+        gear = np.linalg.norm(model.actuator_gear[actuator])
+    spring, damper = model.actuator_biasprm[actuator, 1:3]
+    if gear and gain:
+        if is_velocity and _integrates(model, actuator) and spring:
+            return float(-spring * gear / gain)
+        if is_velocity and damper and not spring:
+            return float(-damper * gear / gain)
+        if not (is_velocity or spring or damper or _integrates(model, actuator)):
+            return float(1 / (gear * gain))
+    kind = "<velocity> or <intvelocity>" if is_velocity else "<motor>"
+    raise InputError(f"the actuator for command '{command}' must be a {kind}")

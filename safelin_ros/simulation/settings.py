@@ -7,7 +7,7 @@ from pydantic import Field
 from safelin_ros.settings import NonNegative, Positive, Settings, about
 from safelin_ros.simulation.congestion import CongestionSettings
 from safelin_ros.simulation.drive import DriveSettings
-from safelin_ros.simulation.world import WorldSettings
+from safelin_ros.simulation.world_settings import WorldSettings
 
 Counts = Annotated[int, Field(ge=1)]
 
@@ -128,5 +128,9 @@ class SimulatorSettings(Settings):
     drive: Annotated[DriveSettings, about("Ramps and overshoot.")] = DriveSettings.model_construct()
     sensor: Annotated[SensorSettings, about("Encoders and odometry.")] = SensorSettings.model_construct()
     faults: Annotated[FaultSettings, about("Faults on demand.")] = FaultSettings.model_construct()
-    world: Annotated[WorldSettings | None, about("What a simulated lidar sees.")] = None
+    traction: Annotated[
+        Positive | None,
+        about("The most that the floor lets a base accelerate [m/s^2]. Its odometry is its wheels'."),
+    ] = None
+    world: Annotated[WorldSettings | None, about("What the simulated range sensors see.")] = None
     congestion: Annotated[CongestionSettings | None, about("What a `routes` policy is charged.")] = None

@@ -6,19 +6,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from safelin_ros.arrays import Array
-from safelin_ros.errors import InputError
+from safelin_ros.errors import InputError, unknown_name
 from safelin_ros.limits import Barrier
-from safelin_ros.limits.scan import Scan
+from safelin_ros.limits.sensed import Sensed, feeds
 from safelin_ros.plants import Plant
 from safelin_ros.simulation.drive import SimulatedDrive
 from safelin_ros.simulation.faults import Actuator
-from safelin_ros.simulation.lidar import Lidar
+from safelin_ros.simulation.floor import SlipperyFloor
+from safelin_ros.simulation.ranging import Ranging, sensor_for
 from safelin_ros.simulation.sensor import Sensor
 from safelin_ros.simulation.settings import SimulatorSettings
 from safelin_ros.simulation.world import World
-from safelin_ros.world.sweep import Mount, Sweep
+from safelin_ros.world.sweep import Reading
 
 LONGEST_TRIAL, TRIAL_HOLD = 800, 40  # steps
+REST_SPEED = 0.05  # [m/s], where a barrier names none
 
 
 class Simulator:
@@ -42,9 +44,8 @@ class Simulator:
                 SimulatedDrive(truth, change.drive)  # so that a wrong name is refused before the run
                 self._drives[step] = change.drive
         self.world = World(settings.world) if settings.world else None
-        self._scans = [barrier for barrier in barriers if isinstance(barrier, Scan)]
-        self._robot_radius = max((scan.robot_radius for scan in self._scans), default=0.0)
-        self._lidar = self._mounted_lidar(np.random.default_rng([seed, 6]))
+        self.feeds = feeds(barriers)
+        self._ranging = self._mounted_sensors(np.random.default_rng([seed, 6]))
         self.reset()
 
     def reset(self) -> None:
@@ -58,6 +59,8 @@ class Simulator:
         self._actuator = Actuator(self.plant, self.settings, self._fault_rngs[0])
         self._drive = SimulatedDrive(self.plant, self.settings.drive)
         self._sensor = Sensor(self.plant, self.settings, self._fault_rngs[1])
+        traction = self.settings.traction
+        self._floor = SlipperyFloor(self.plant, self.state, traction) if traction else None
 
     @property
     def time(self) -> float:
@@ -71,14 +74,12 @@ class Simulator:
 
     def measure(self) -> Array | None:
         """The state as the sensor reports it, or None if the message is lost. Call once per step."""
-        return self._sensor.read(self.steps, self.state)
+        known = self._floor.odometry if self._floor else self.plant.odometry(self.state)
+        return self._sensor.read(self.steps, known if self.steps else self.state)
 
-    def scan(self) -> Sweep | None:
-        """A lidar sweep, on the steps at which one is due."""
-        if self._lidar is None or not self._lidar.is_due(self.time, self.plant.dt):
-            return None
-        x, y, yaw = self._named("x", "y", "yaw")
-        return self._lidar.sweep(self.time, x, y, yaw)
+    def readings(self) -> list[Reading | None]:
+        """For each of `feeds`, what its sensor reports at this step, if anything. Call once per step."""
+        return [each.read(self.time, self.plant.dt, self._pose) for each in self._ranging]
 
     def clearances(self) -> dict[str, float]:
         """Each barrier's smallest value at the true state. Negative means that a limit is crossed."""
@@ -90,11 +91,16 @@ class Simulator:
         self.acting = self._actuator.acting(self.steps, command)
         if self.steps in self._drives:
             self._drive.use(self._drives[self.steps])
-        self.state = self.plant.step(self.state, self._drive.output(self.acting)) + self._disturbance()
+        output = self._drive.output(self.acting)
+        after = (
+            self._floor.step(self.plant, self.state, output)
+            if self._floor
+            else self.plant.step(self.state, output)
+        )
+        self.state = after + self._disturbance()
         self.steps += 1
-        if self.world is not None and self._lidar is not None:
-            x, y = self._named("x", "y")
-            self.world.walk(self.plant.dt, x, y, self._robot_radius)
+        if self.world is not None and self.feeds:
+            self.world.walk(self.plant.dt, self._pose, self.feeds[0][0].body)
 
     def sample(self, states: Array, commands: Array) -> Array:
         """The next states as measured in a calm trial: Gaussian noise, and no gusts, changes or faults."""
@@ -116,30 +122,30 @@ class Simulator:
             states[step + 1] = self.sample(states[step], drive.output(commands[step - late] * (step >= late)))
         return plant.dt * np.arange(steps), states, commands
 
-    def _mounted_lidar(self, rng: np.random.Generator) -> Lidar | None:
-        sensed = [barrier for barrier in self.barriers if barrier.sensed]
-        if not sensed:
-            return None
+    def _mounted_sensors(self, rng: np.random.Generator) -> list[Ranging]:
+        names = [each.name for feed in self.feeds for each in feed]
         if self.world is None:
-            raise InputError(
-                f"simulator.world: is required, to give barrier '{sensed[0].name}' something to see"
-            )
-        believed = (scan.mount for scan in self._scans if scan.mount)
-        return Lidar(self.world, next(believed, Mount(0.0, 0.0, 0.0)), rng)
+            if names:
+                raise InputError(
+                    f"simulator.world: is required, to give barrier '{names[0]}' something to see"
+                )
+            return []
+        for name in self.world.settings.lidars.keys() - names:
+            raise InputError(f"simulator.world.lidars: {unknown_name('barrier', name, names)}")
+        return [sensor_for(feed, self.world, rng) for feed in self.feeds]
 
     def _clearance(self, barrier: Barrier) -> float:
         """A sensed barrier is judged on the true geometry: the gap between the robot and anything in it."""
-        if self.world is None or not barrier.sensed:
+        if self.world is None or not isinstance(barrier, Sensed):
             return float(barrier.values(self.state).min())
-        x, y = self._named("x", "y")
-        if not isinstance(barrier, Scan):
-            return self.world.distance(x, y)
         # Someone who walks into a robot at rest has not been hit by it.
-        moving = abs(self._named("speed")[0]) > barrier.rest_speed
-        return self.world.distance(x, y, people=moving) - barrier.robot_radius
+        ahead, yaw_rate, *aside = self.state[barrier.indices[3:]].tolist()
+        speed = math.hypot(ahead, *aside) + abs(yaw_rate) * (barrier.body.reach - barrier.body.radius)
+        return self.world.gap(self._pose, barrier.body, speed > getattr(barrier, "rest_speed", REST_SPEED))
 
-    def _named(self, *names: str) -> list[float]:
-        return [self.state.item(self.plant.index(name)) for name in names]
+    @property
+    def _pose(self) -> list[float]:
+        return list(self.state[self.feeds[0][0].indices[:3]].tolist())
 
     def _disturbance(self) -> Array:
         settings, size = self.settings, len(self.state)

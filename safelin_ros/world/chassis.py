@@ -1,4 +1,4 @@
-"""Which returns within the robot's circle are the robot itself."""
+"""Which returns within the robot's body are the robot itself."""
 
 import math
 
@@ -16,24 +16,24 @@ DOORSTEP = 0.15  # [m] beyond the rim: what was that near, and is now inside, ha
 class Chassis:
     """It is what was there from the start, or moves with the robot; never what came in from outside."""
 
-    def __init__(self, radius: float) -> None:
-        self._radius, self._scans, self._odometer = radius, 0, 0.0
+    def __init__(self, reach: float) -> None:
+        self._reach, self._scans, self._odometer = reach, 0, 0.0
         self._own, self._since = np.zeros(SECTORS, bool), np.full(SECTORS, np.inf)
         self._pose: Mount | None = None
         self._entered = False
         self.intruded = False
 
     def with_intruders(self, view: View, pose: Mount, nearest: float) -> View:
-        """`view`, with whatever else is within the circle as obstacles.
+        """`view`, with whatever else is within the body as obstacles.
 
-        `nearest` is the distance from the robot's centre to the nearest obstacle known before it.
+        `nearest` is the gap from the body to the nearest obstacle known before it.
         """
         last, self._pose, self._scans = self._pose or pose, pose, self._scans + 1
         turn = abs(math.remainder(pose.yaw - last.yaw, math.tau))
-        self._odometer += math.hypot(pose.x - last.x, pose.y - last.y) + self._radius * turn
+        self._odometer += math.hypot(pose.x - last.x, pose.y - last.y) + self._reach * turn
         new = np.isfinite(view.inside) & ~self._own
         if not self.intruded:
-            self._entered = nearest < self._radius + DOORSTEP
+            self._entered = nearest < DOORSTEP
         if new.any() and not self._entered:
             self._since[new] = np.minimum(self._since[new], self._odometer)
             carried = new & ((self._scans <= FIRST_SCANS) | (self._odometer - self._since > CARRIED))

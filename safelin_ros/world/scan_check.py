@@ -6,13 +6,14 @@ import numpy as np
 
 from safelin_ros.arrays import Array
 from safelin_ros.world.scan_view import View, sector_of
+from safelin_ros.world.slip import motion
 from safelin_ros.world.sweep import Mount
 
 STRIDE, SWING = 0.12, 0.12  # [m], [rad] of motion between two views that are compared
 NEAR, NEAR_SHARE = 0.03, 0.01  # [m], and share of the range, within which a return is where it should be
 DIRECTIONS = np.exp(1j * np.arange(12) * math.tau / 12)  # in which the lidar's zero might really point
 FEWEST, ODDS, MOST = 15, 4.0, 0.7  # returns that only a rival explains; times the odometry's; share of all
-VOTES = 2  # comparisons in a row
+VOTES, SLIP_VOTES = 2, 24  # comparisons in a row; and if slipping wheels explain them, as they soon grip
 
 FROZEN = "the scan is frozen: it repeats while the odometry moves"
 STILL = "the scan stands still while the odometry moves: it is frozen, or the wheels slip (call resume)"
@@ -37,22 +38,22 @@ class ScanCheck:
     def has_moved(self, lidar: Mount) -> bool:
         if self._earlier is None:
             return True
-        shift, turn = _motion(self._earlier[1], lidar)
+        shift, turn = motion(self._earlier[1], lidar)
         return abs(shift) >= STRIDE or abs(turn) >= SWING
 
     def repeats_wrongly(self, view: View, lidar: Mount) -> bool:
         """For a view that equals the last one: whether it should have changed. Along a wall it need not."""
         if self._earlier is None:
             return False
-        points, (shift, turn) = self._earlier[0], _motion(self._earlier[1], lidar)
+        points, (shift, turn) = self._earlier[0], motion(self._earlier[1], lidar)
         still, moved = (
             _matches(points, view),
             _matches((points - shift) * np.exp(-1j * turn), view, unseen=True),
         )
         return int((still & ~moved).sum()) > max(2, int((moved & ~still).sum()), still.sum() // 10)
 
-    def update(self, view: View, lidar: Mount) -> None:
-        """Take a view from `lidar`, which is its pose in the odometry's frame."""
+    def update(self, view: View, lidar: Mount, slips: bool) -> None:
+        """Take a view from `lidar`, its pose by the odometry. It `slips` if a slick floor explains it."""
         if self.fault:
             # Only a scan that has come to life clears it, as a robot that is stopped shows nothing new.
             if self.fault == STILL and self._earlier and _matches(self._earlier[0], view).mean() < MOST / 2:
@@ -60,9 +61,13 @@ class ScanCheck:
             return
         if not self.has_moved(lidar):
             return
-        suspicion = self._earlier and self._compare(self._earlier[0], *_motion(self._earlier[1], lidar), view)
-        self._votes = self._votes + 1 if suspicion else 0
-        self.fault = suspicion if self._votes >= VOTES else None
+        suspicion = self._earlier and self._compare(self._earlier[0], *motion(self._earlier[1], lidar), view)
+        self._votes = self._votes + (1 if slips else SLIP_VOTES // VOTES) if suspicion else 0
+        self.fault = suspicion if self._votes >= SLIP_VOTES else None
+        self.keep(view, lidar)
+
+    def keep(self, view: View, lidar: Mount) -> None:
+        """Compare later views with this one."""
         seen = np.isfinite(view.ranges)
         self._earlier = view.ranges[seen] * np.exp(1j * view.bearings[seen]), lidar
 
@@ -85,14 +90,6 @@ class ScanCheck:
             return MIRRORED
         angle = abs(math.degrees(np.angle(DIRECTIONS[(best - 1) % len(DIRECTIONS)])))
         return STILL if best == 0 else TURNED.format(angle) if angle else None
-
-
-def _motion(before: Mount, after: Mount) -> tuple[complex, float]:
-    """The shift in the earlier frame, and the turn."""
-    shift = complex(after.x - before.x, after.y - before.y) * complex(
-        math.cos(before.yaw), -math.sin(before.yaw)
-    )
-    return shift, math.remainder(after.yaw - before.yaw, math.tau)
 
 
 def _matches(points: Array, view: View, unseen: bool = False) -> Array:

@@ -1,5 +1,6 @@
 """Where the robot was when a sweep was taken, and the obstacles that it has seen."""
 
+import cmath
 import math
 from collections import deque
 from typing import NamedTuple
@@ -25,13 +26,14 @@ class Motion(NamedTuple):
     yaw: float
     speed: float
     yaw_rate: float
+    lateral_speed: float = 0.0
 
     def at(self, stamp: float) -> "Motion":
         """The reading carried to a nearby time, at constant speeds."""
-        distance, turn = self.speed * (stamp - self.stamp), self.yaw_rate * (stamp - self.stamp)
-        heading = self.yaw + turn / 2
-        x, y = self.x + distance * math.cos(heading), self.y + distance * math.sin(heading)
-        return Motion(stamp, x, y, self.yaw + turn, self.speed, self.yaw_rate)
+        seconds = stamp - self.stamp
+        turn = self.yaw_rate * seconds
+        shift = complex(self.speed, self.lateral_speed) * cmath.rect(seconds, self.yaw + turn / 2)
+        return Motion(stamp, self.x + shift.real, self.y + shift.imag, self.yaw + turn, *self[4:])
 
 
 class Trail:
@@ -79,7 +81,7 @@ class Obstacles:
         self.forget()
 
     def forget(self) -> None:
-        self.points = np.zeros((2, 0))
+        self.points, self.heights = np.zeros((2, 2, 0))
         self._misses, self._thin = np.zeros(0, int), np.zeros(0, bool)
 
     @property
@@ -94,20 +96,27 @@ class Obstacles:
         np.minimum.at(ranges, sector_of(bearings[fresh]), distances[fresh])
         return ranges
 
+    def seen_from(self, lidar: Mount) -> tuple[Array, Array]:
+        """Each obstacle's distance and sector."""
+        distances, bearings = self._from(lidar)
+        return distances, sector_of(bearings)
+
     def _from(self, lidar: Mount) -> tuple[Array, Array]:
         offsets = self.points - [[lidar.x], [lidar.y]]
         return np.hypot(*offsets), wrap(np.arctan2(offsets[1], offsets[0]) - lidar.yaw)
 
-    def update(self, view: View, lidar: Mount, nearest: float, farthest: float) -> Array:
-        """Take a view from `lidar`, which measures from `nearest` to `farthest` [m].
+    def update(self, view: View, lidar: Mount, farthest: float, looks: Array, hidden: Array | bool) -> Array:
+        """Take a view from `lidar`, which `looks` at some of the obstacles, and sees up to `farthest` [m].
+
+        Those that are `hidden` are kept in front of a farther return too.
 
         Returns a point per sector, `(2, SECTORS)`. An empty sector's is at `farthest`, where sight ends.
         """
         distances, bearings = self._from(lidar)
         sectors = sector_of(bearings)
-        misses = self._misses + (view.seen[sectors] & (distances > nearest))
+        misses = self._misses + looks
         behind = view.ranges[sectors]
-        unrefuted = np.isinf(behind) | (self._thin & (distances < behind - RANGE_NOISE))
+        unrefuted = np.isinf(behind) | ((self._thin | hidden) & (distances < behind - RANGE_NOISE))
         kept = unrefuted & (misses <= self._patience) & (distances < farthest)
         old = nearest_per_sector(sectors, np.where(kept, distances, np.inf))
 
@@ -116,6 +125,10 @@ class Obstacles:
         for array, values in ((ranges, distances), (angles, bearings), (missed, misses), (thin, self._thin)):
             array[sectors[old]] = values[old]
         found = np.isfinite(ranges)
+        if view.heights is not None:
+            heights = view.heights.copy()
+            heights[:, sectors[old]] = self.heights[:, old]
+            self.heights = heights[:, found]
         ranges, angles = np.where(found, ranges, farthest), angles + lidar.yaw
         points = np.array([lidar.x + ranges * np.cos(angles), lidar.y + ranges * np.sin(angles)])
         self.points, self._misses, self._thin = points[:, found], missed[found], thin[found]

@@ -1,11 +1,13 @@
 """What one lidar sweep shows, sector by sector."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from safelin_ros.arrays import Array, wrap
+from safelin_ros.arrays import Array
+from safelin_ros.world.body import Body
 from safelin_ros.world.sweep import Mount, Sweep
 
 SECTORS = 360
@@ -21,7 +23,8 @@ class View(NamedTuple):
     bearings: Array  # of that obstacle [rad]
     seen: Array  # false outside the field of view, and where a wide run of beams is invalid or masked
     returns: int  # beams that measured something beyond the chassis
-    inside: Array  # to the nearest return within the robot's circle [m], which `ranges` leaves out
+    inside: Array  # to the nearest return within the robot's body [m], which `ranges` leaves out
+    heights: Array | None = None  # (2, SECTORS): from where to where each obstacle reaches, if that is known
 
 
 def sweep_fault(sweep: Sweep) -> str | None:
@@ -36,29 +39,37 @@ def sweep_fault(sweep: Sweep) -> str | None:
     return None
 
 
-def read_sweep(sweep: Sweep, mount: Mount, radius: float, widest_gap: float, nan_is_clear: bool) -> View:
-    """Sort the beams by REP 117, and mask those that end within `radius` of the robot's centre.
+def read_sweep(
+    sweep: Sweep, mount: Mount, body: Body, ignored: Sequence[Body], widest_gap: float, nan_is_clear: bool
+) -> View:
+    """Sort the beams by REP 117, and mask those that end within the robot's `body` or one of `ignored`.
 
     +Inf, 0.0 and anything past `range_max` are no return. -Inf is an obstacle too close to measure.
     """
     ranges, bearings, share = _beams(sweep, mount)
-    near, far = _chassis(bearings + mount.yaw, mount, radius)
     clear = (ranges == 0) | (ranges > sweep.range_max) | (ranges == np.inf)
     if nan_is_clear:
         clear |= np.isnan(ranges)
-    measured = ~clear & (ranges > 0) & ((ranges > far) | (ranges < near))
-    # It may be anywhere up to range_min, so it is put against the chassis, unless all of that is chassis.
-    too_close = (ranges == -np.inf) & (far < sweep.range_min)
-    distances = np.where(measured, ranges, np.where(too_close, far, np.inf))
+    origin, returned, too_close = complex(mount.x, mount.y), ~clear & (ranges > 0), ranges == -np.inf
+    distances = np.where(returned, ranges, 0.0)
+    if too_close.any():
+        # It may be anywhere up to range_min, so it is put against the chassis, unless all of that is chassis.
+        distances[too_close] = body.exits(origin, bearings[too_close] + mount.yaw)
+        too_close &= distances < sweep.range_min
+    ends = origin + distances * np.exp(1j * (bearings + mount.yaw))
+    for own in ignored:
+        returned, too_close = (each & (own.gaps(ends) > 1e-6) for each in (returned, too_close))
+    measured = returned & (body.gaps(ends) > 0)
+    distances[~(measured | too_close)] = np.inf
 
     sectors = sector_of(bearings)
-    nothing, within = np.full((2, SECTORS), np.inf), ~clear & ~measured & (ranges > 0)
+    nothing, within = np.full((2, SECTORS), np.inf), returned & ~measured
     view = View(nothing[0], BEARINGS.copy(), np.zeros(SECTORS, bool), measured.sum() // share, nothing[1])
     np.minimum.at(view.inside, sectors[within], ranges[within])
     nearest = nearest_per_sector(sectors, distances)
     view.ranges[sectors[nearest]], view.bearings[sectors[nearest]] = distances[nearest], bearings[nearest]
     view.seen[sectors[clear | measured | too_close]] = True
-    return view._replace(seen=_bridged(view.seen, widest_gap / WIDTH))
+    return view._replace(seen=bridged(view.seen, widest_gap / WIDTH))
 
 
 def sector_of(bearings: Array) -> Array:
@@ -72,14 +83,6 @@ def nearest_per_sector(sectors: Array, distances: Array) -> Array:
     return np.flatnonzero(distances == least[sectors])
 
 
-def sees_way(view: View, mount: Mount, radius: float, direction: float) -> bool:
-    """Whether the robot's whole width is in view, one radius ahead of it (`direction` 1) or behind (-1)."""
-    left, right = (
-        math.atan2(side - mount.y, 2 * direction * radius - mount.x) - mount.yaw for side in (radius, -radius)
-    )
-    return bool(view.seen[sector_of(right + wrap(left - right) * np.linspace(0, 1, SECTORS // 2))].all())
-
-
 def _beams(sweep: Sweep, mount: Mount) -> tuple[Array, Array, int]:
     """Ranges and bearings. A beam wider than a sector is fanned out into several, and their number given."""
     share = max(1, math.ceil(abs(sweep.angle_increment) / WIDTH - 0.01))
@@ -88,15 +91,7 @@ def _beams(sweep: Sweep, mount: Mount) -> tuple[Array, Array, int]:
     return np.repeat(sweep.ranges, share), -bearings if mount.inverted else bearings, share
 
 
-def _chassis(headings: Array, mount: Mount, radius: float) -> tuple[Array, Array]:
-    """The ranges at which each beam enters and leaves the robot's circle; both zero if it misses it."""
-    along = -mount.x * np.cos(headings) - mount.y * np.sin(headings)
-    square = along * along + radius**2 - mount.x**2 - mount.y**2
-    half = np.sqrt(np.maximum(square, 0.0))
-    return np.maximum(along - half, 0.0) * (square > 0), np.maximum(along + half, 0.0) * (square > 0)
-
-
-def _bridged(seen: Array, widest: float) -> Array:
+def bridged(seen: Array, widest: float) -> Array:
     """`seen`, with each gap of at most `widest` sectors filled: a post's shadow, or a few lost beams."""
     known = np.flatnonzero(seen)
     if not known.size:

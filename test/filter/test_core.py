@@ -75,7 +75,7 @@ def test_a_simulator_at_a_quarter_of_real_time_is_guarded_as_at_full_speed(name,
             state = robot.measure()
             core.on_state(now, robot.stamp, state)
             core.learn()
-            if sweep := robot.scan():
+            for sweep in filter(None, robot.readings()):
                 core.on_scan(now, sweep)
             timed = [core.on_timer(now + dt * part) for part in np.arange(1.9, slowness)]
             assert step < 4 or not any(timed)

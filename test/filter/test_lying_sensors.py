@@ -96,7 +96,7 @@ def test_a_scan_that_thaws_lets_it_go_on():
 def test_a_frozen_scan_is_caught_although_noise_is_added_to_it():
     layer, rng = SafetyLayer.load("diff_drive", overrides=WALL), np.random.default_rng(0)
     robot = layer.scenario.simulator()
-    sweep = robot.scan()
+    sweep = robot.readings()[0]
     for _ in range(100):
         state = robot.state
         layer.sense(state, sweep.ranges + rng.normal(0, 0.005, 360), sweep.angle_min, sweep.angle_increment)
@@ -137,7 +137,7 @@ def test_a_chair_leg_that_is_pushed_within_the_radius_is_no_chassis():
     leg = "simulator.world.people=[{path: [[1, 0], [0.2, 0]], speed: 0.5, radius: 0.01, intrusion: 0.1}]"
     loop = Loop(Scenario.load("diff_drive", [*WALL, leg]))
     record = loop.run(lambda time, state: [0.5 * (time > 3), 0.0], 8, detail=False)
-    assert_caught(record, "something has come within the robot's radius")
+    assert_caught(record, "something has come within the robot's outline")
     assert record.states[:, 0].max() < 0.005
     assert loop.run(lambda time, state: [-0.3, 0.0], 2, detail=False).states[-1, 0] < -0.2
 

@@ -164,7 +164,7 @@ def test_it_never_reverses_where_its_lidar_cannot_see_but_can_turn_round():
 def test_a_parked_robot_stays_parked_when_someone_walks_up_to_it():
     robot = loop(ROOM, "simulator.world.people=[{path: [[2, 0], [0, 0]]}]", NO_MODEL)
     assert not drive(robot, 0.0, seconds=4).commands.any()
-    assert robot.simulator.world.distance(*robot.simulator.state[:2]) < 0.25
+    assert robot.simulator.world.gap(robot.simulator.state) < 0.25
 
 
 @pytest.mark.parametrize(
@@ -176,7 +176,7 @@ def test_it_is_at_rest_before_a_walking_person_reaches_it(lag, path, drives):
     setup = wall(11), person, "barriers.lidar.obstacle_speed=1.2", *drives
     for robot in (loop(*setup, NO_MODEL, lag=lag), loop(*setup, lag=lag)):
         record = drive(robot, 0.8, seconds=7)
-        assert robot.simulator.world.distance(*robot.simulator.state[:2]) < 0.25
+        assert robot.simulator.world.gap(robot.simulator.state) < 0.25
         assert not record.crossed
     assert record.states[:, 3].max() > (0.25 if drives else 0.15)  # with a model; a ramp takes longer to stop
     assert drive(loop(wall(11), person, *drives, lag=lag), 0.8, seconds=7).crossed
@@ -195,7 +195,7 @@ def test_odometry_faster_or_slower_than_dt_still_stops_it(steps):
             decision = core.on_state(simulator.time, simulator.time, simulator.measure())
             command = decision and decision.command
             estimator.learn()
-        if sweep := simulator.scan():
+        if sweep := simulator.readings()[0]:
             core.on_scan(simulator.time, sweep)
         simulator.step(command)
         gaps.append(simulator.clearances()["lidar"])

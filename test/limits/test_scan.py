@@ -6,7 +6,8 @@ import pytest
 
 from safelin_ros import InputError, SafetyLayer
 from safelin_ros.limits.circles import Circles
-from safelin_ros.limits.scan import Scan, resting_speed
+from safelin_ros.limits.scan import Scan
+from safelin_ros.limits.viewing import resting_speed
 from safelin_ros.scenario import Scenario
 from safelin_ros.world.sweep import Mount, Sweep
 
@@ -218,7 +219,7 @@ def test_shapes_show_the_returns_and_the_circles():
     barrier = scan()
     barrier.sense(sweep((0, 3, 1.0), rest=np.inf), None)
     robot, points = barrier.shapes(REST)
-    assert robot.radius == pytest.approx(KEPT)
+    assert np.linalg.norm(robot.points, axis=1) == pytest.approx(0.22)
     np.testing.assert_allclose(np.linalg.norm(points.points, axis=1), [1.0] * 4)
     shapes = Circles(PLANT, {"circles": [[0, 1, 0.5], [2, 1, 0.5], [3, 3, 0.1]]}).shapes(REST)
     assert [(len(shape.points), shape.radius) for shape in shapes] == [(2, 0.5), (1, 0.1)]
@@ -242,7 +243,7 @@ def test_real_scans_that_are_mostly_zeros_are_not_blind():
         for connection, _, data in bag.messages([each for each in bag.connections if each.topic == "/scan"]):
             message = bag.deserialize(data, connection.msgtype)
             if len(message.ranges) == 361:  # one is cut short
-                fields = (getattr(message, name) for name in Sweep._fields[2:])
+                fields = (getattr(message, name) for name in Sweep._fields[2:6])
                 assert barrier.sense(Sweep(0.0, message.ranges.astype(float), *fields), None) is None
                 assert ways(barrier) == {"ahead", "back", "turn"}
                 zeros.append(np.mean(message.ranges == 0))

@@ -12,8 +12,8 @@ from safelin_ros.learning.estimator import Transition
 from safelin_ros.messages.ball import Balls
 from safelin_ros.messages.command import command_format
 from safelin_ros.messages.fields import read_stamp, write_time
+from safelin_ros.messages.frames import StaticFrames
 from safelin_ros.messages.numbers import Tick, Ticks, Transitions
-from safelin_ros.messages.scan import StaticFrames
 from safelin_ros.messages.state import state_format
 from safelin_ros.scenario import Scenario
 
@@ -76,7 +76,10 @@ def test_mount_follows_a_chain_of_frames_and_notices_an_inverted_lidar():
     )
     assert frames.mount("footprint", "lidar") is None
     frames.add([transform("shell", "/lidar", (0.2, 0, 0.3), turn=(1, 0, 0, 0))])
-    assert frames.mount("footprint", "lidar") == pytest.approx((0, 0.2, math.pi / 2, True))
+    assert frames.mount("footprint", "lidar")[:5] == pytest.approx((0, 0.2, math.pi / 2, True, 0.4))
+    frames.add([transform("base_footprint", "footprint", (0, 0, 0.05))])
+    assert frames.mount("base", "lidar").z == pytest.approx(0.45)
+    assert frames.mount("base", "/base") == pytest.approx((0, 0, 0, False, 0.15, 0, 0, True))
     frames.add([transform("a", "b"), transform("b", "a")])
     assert frames.mount("footprint", "a") is None
 

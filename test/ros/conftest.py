@@ -116,7 +116,7 @@ class Robot:
             for each in [message] if edited is None else edited:
                 self._state_out.publish(each)
             self.last_state_time, self.last_stamp = time.monotonic(), self.stamp
-        if self.sends_scans and (sweep := simulator.scan()) is not None:
+        if self.sends_scans and (sweep := next(iter(simulator.readings()), None)) is not None:
             message = self._scan_out.msg_type()
             write_scan(message, self.edit_scan(sweep._replace(stamp=self.origin + sweep.stamp)))
             self._scan_out.publish(message)

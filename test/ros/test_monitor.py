@@ -45,15 +45,15 @@ def test_monitor_mode_reports_the_interventions_that_replay_does(ros):
         if step > 8:
             ros.wait(lambda at=stamp: any(abs(tick.time - at) < 1e-6 for tick in ticks[-20:]))
         publish("cmd_vel_nominal", commands.write, command)
-        if sweep := robot.scan():
+        if sweep := robot.readings()[0]:
             scans.append(LoggedScan(stamp, sweep._replace(stamp=stamp), None))
-            publish("scan", write_scan, scans[-1].sweep)
+            publish("scan", write_scan, scans[-1].reading)
         rows.append([stamp, *state, *command])
         robot.step(command)
         time.sleep(0.03)
 
     times, logged, sent = np.hsplit(np.array(rows), [1, 6])
-    log = Log("run", "", times[:, 0], logged, times[:, 0] + 1e-3, sent, scans.__iter__)
+    log = Log("run", "", times[:, 0], logged, times[:, 0] + 1e-3, sent, lambda _: scans)
     live, again = (
         {
             round(tick.time, 2)

@@ -16,7 +16,7 @@ def simulator(*overrides):
 def scan_times(simulator, steps):
     times = []
     for _ in range(steps):
-        if (sweep := simulator.scan()) is not None:
+        if (sweep := simulator.readings()[0]) is not None:
             times.append(round(sweep.stamp, 2))
         simulator.step(None)
     return times
@@ -26,7 +26,7 @@ def test_every_beam_ends_on_a_surface_with_nothing_before_it():
     world, headings = simulator().world, np.linspace(-math.pi, math.pi, 73)
     for heading, length in zip(headings, world.cast(1.0, 0.3, headings), strict=True):
         points = 1 + 0.3j + np.linspace(0, length, 40) * np.exp(1j * heading)
-        distances = [world.distance(point.real, point.imag) for point in points]
+        distances = [world.gap([point.real, point.imag, 0]) for point in points]
         assert distances[-1] == pytest.approx(0, abs=1e-9)
         assert min(distances[:-1]) > 0
 
@@ -43,7 +43,7 @@ def test_every_beam_ends_on_a_surface_with_nothing_before_it():
 )
 def test_the_mount_and_the_range_decide_what_each_beam_reads(lidar, ranges):
     overrides = f"simulator.world.lidar={{beams: 4, noise: 0, {lidar}}}", "simulator.initial_state={y: -0.5}"
-    np.testing.assert_allclose(simulator(*overrides).scan().ranges, ranges, rtol=1e-6)
+    np.testing.assert_allclose(simulator(*overrides).readings()[0].ranges, ranges, rtol=1e-6)
 
 
 def test_scans_come_at_their_rate_and_not_in_an_outage():
@@ -52,9 +52,9 @@ def test_scans_come_at_their_rate_and_not_in_an_outage():
 
 
 def test_noise_dropouts_and_nans_come_at_their_rates():
-    exact = simulator("simulator.world.lidar.beams=5000").scan().ranges
+    exact = simulator("simulator.world.lidar.beams=5000").readings()[0].ranges
     lidar = "simulator.world.lidar={beams: 5000, noise: 0.02, dropout_rate: 0.2, nan_rate: 0.1}"
-    errors = simulator(lidar).scan().ranges - exact
+    errors = simulator(lidar).readings()[0].ranges - exact
     found = np.isnan(errors).mean(), np.isinf(errors).mean(), errors[np.isfinite(errors)].std()
     assert found == pytest.approx((0.1, 0.18, 0.02), rel=0.15)
 

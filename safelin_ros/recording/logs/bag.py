@@ -13,9 +13,11 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError
 from safelin_ros.estimation.pairing import is_regular
+from safelin_ros.limits.sensed import Sensed
 from safelin_ros.messages.command import command_format
 from safelin_ros.messages.fields import read_stamp
-from safelin_ros.messages.scan import SCAN_TYPE, StaticFrames, read_scan
+from safelin_ros.messages.frames import TRANSFORMS, StaticFrames
+from safelin_ros.messages.scan import CLOUD_TYPE, RANGE_TYPE, SCAN_TYPE, sources
 from safelin_ros.messages.state import state_format
 from safelin_ros.plants import Plant
 from safelin_ros.recording.logs.log import Log, LoggedScan, steady, usable
@@ -23,8 +25,7 @@ from safelin_ros.recording.reader import BagReader, Raw, Wanted, locate_bag
 from safelin_ros.recording.types import message_types
 from safelin_ros.scenario.ros import RosSettings, Topics
 
-OWN_TOPICS = ("safety", "estimate", "truth", "transition", "ball")  # they share types with state and command
-TRANSFORMS = "tf2_msgs/msg/TFMessage"
+OWN_TOPICS = ("safety", "estimate", "truth", "transition", "ball", "scene")  # of the same types as others
 RACE = 0.05  # of the time between states: a recorder may get the answer this long before the state itself
 
 
@@ -53,7 +54,9 @@ def read_bag(path: Path, plant: Plant, ros: RosSettings, role: str = "command") 
         kept,
         rows[:, 1:].copy(),
         *usable(_on_state_clock(commands[:, 0], arrivals, times), commands[:, 1:], keep_last=True),
-        scans if any(kind == SCAN_TYPE for _, kind in listed) else None,
+        scans
+        if any(kind in (SCAN_TYPE, CLOUD_TYPE, RANGE_TYPE) or "/survey/" in topic for topic, kind in listed)
+        else None,
         rows[:, 0],
     )
 
@@ -87,7 +90,7 @@ def _topics(path: Path) -> set[tuple[str, str]]:
     return listed
 
 
-def _choose(listed: set[tuple[str, str]], role: str, topics: Topics, types: set[str]) -> str:
+def _choose(listed: set[tuple[str, str]], role: str, topics: Topics, types: set[str], key: str = "") -> str:
     """The scenario's topic, in any one namespace; or else the only topic that could be it."""
 
     def named(name: str) -> set[str]:
@@ -100,13 +103,13 @@ def _choose(listed: set[tuple[str, str]], role: str, topics: Topics, types: set[
         kinds = " or ".join(sorted(kind.rpartition("/")[2] for kind in types))
         raise InputError(
             f"has no single topic '{name}' for the {role}. Its {kinds} topics: "
-            f"{', '.join(sorted(fitting)) or 'none'}. Name one with --set ros.topics.{role}=TOPIC"
+            f"{', '.join(sorted(fitting)) or 'none'}. Name one with --set {key or f'ros.topics.{role}'}=TOPIC"
         )
     return found.pop()
 
 
-def _decoded(path: Path, wanted: Container[tuple[str, str]]) -> Iterator[tuple[str, float, Any]]:
-    """The type, the time of arrival [s] and the contents of each message whose topic and type are wanted."""
+def _decoded(path: Path, wanted: Container[tuple[str, str]]) -> Iterator[tuple[str, str, float, Any]]:
+    """The topic, the type, the time of arrival [s] and the contents of each wanted message."""
     ros1 = _is_ros1(path)
     store = get_typestore(Stores.ROS1_NOETIC) if ros1 else message_types()
     if ros1:
@@ -117,14 +120,14 @@ def _decoded(path: Path, wanted: Container[tuple[str, str]]) -> Iterator[tuple[s
             message = decode(raw, kind)
         except Exception as error:  # the decoder is generated code, and checks little
             raise InputError(f"a message on {topic} is damaged ({error})") from error
-        yield kind, nanoseconds * 1e-9, message
+        yield topic, kind, nanoseconds * 1e-9, message
 
 
 def _series(path: Path, plant: Plant, state: str, command: str, types: set[str]) -> tuple[Array, Array]:
     """Rows of `[arrival, stamp, *state]`, and of `[arrival, *command]`."""
     state_form, command_form = state_format(plant), command_format(plant)
     states, commands = array("d"), array("d")
-    for kind, arrival, message in _decoded(
+    for _, kind, arrival, message in _decoded(
         path, {(state, state_form.type), *((command, each) for each in types)}
     ):
         if kind != state_form.type:
@@ -138,22 +141,32 @@ def _series(path: Path, plant: Plant, state: str, command: str, types: set[str])
 
 
 def _scans(
-    path: Path, listed: set[tuple[str, str]], ros: RosSettings, state: str, clocks: Array
+    path: Path,
+    listed: set[tuple[str, str]],
+    ros: RosSettings,
+    state: str,
+    clocks: Array,
+    barriers: list[Sensed],
 ) -> Iterator[LoggedScan]:
     """`clocks` has three rows: each state's arrival, its time in the log, and its stamp or NaN."""
     frames, (arrivals, times, stamps) = StaticFrames(), clocks
-    for _, _, message in _decoded(path, {each for each in listed if each[0].endswith("tf_static")}):
+    for *_, message in _decoded(path, {each for each in listed if each[0].endswith("tf_static")}):
         frames.add(message.transforms)
-    odometry = next(_decoded(path, {each for each in listed if each[0] == state}))[2]
-    base = odometry.child_frame_id or ros.base_frame
-    for _, arrival, message in _decoded(
-        path, {(_choose(listed, "scan", ros.topics, {SCAN_TYPE}), SCAN_TYPE)}
-    ):
-        sweep, now = read_scan(message), float(np.interp(arrival, arrivals, times))
+    odometry = next(_decoded(path, {each for each in listed if each[0] == state}))[-1]
+    base, chosen = odometry.child_frame_id or ros.base_frame, {}
+    for source in sources(barriers, surveyed=not any(kind == CLOUD_TYPE for _, kind in listed)):
+        topics = ros.topics.model_copy(update={"scan": source.topic})
+        key = "ros.topics.scan" if source.topic == ros.topics.scan else f"barriers.{source.names[0]}.topic"
+        topic = _choose(listed, "scan", topics, {source.type}, key)
+        if (topic, source.type) in chosen:
+            raise InputError(f"has one topic, {topic}, for several sensors: give each barrier its `topic`")
+        chosen[topic, source.type] = source
+    for topic, kind, arrival, message in _decoded(path, chosen):
+        reading, now = chosen[topic, kind].read(message), float(np.interp(arrival, arrivals, times))
         last = max(int(arrivals.searchsorted(arrival, "right")) - 1, 0)
-        stamp = times[last] + (sweep.stamp or np.nan) - stamps[last]
-        sweep = sweep._replace(stamp=now if np.isnan(stamp) else float(stamp))
-        yield LoggedScan(now, sweep, frames.mount(base, message.header.frame_id))
+        stamp = times[last] + (reading.stamp or np.nan) - stamps[last]
+        reading = reading._replace(stamp=now if np.isnan(stamp) else float(stamp))
+        yield LoggedScan(now, reading, frames.mount(base, message.header.frame_id), chosen[topic, kind].names)
 
 
 def _on_state_clock(sent: Array, arrivals: Array, times: Array) -> Array:

@@ -1,21 +1,23 @@
 """States and commands as they were logged, on a clock that only runs forward."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from safelin_ros.arrays import Array
-from safelin_ros.world.sweep import Mount, Sweep
+from safelin_ros.limits.sensed import Sensed
+from safelin_ros.world.sweep import Mount, Reading
 
 BREAK = 1000.0  # [s]: stands for a clock jump. Longer than any step or delay, so nothing pairs across it.
 
 
 class LoggedScan(NamedTuple):
     time: float  # at which it came. That and its stamp are on the log's clock.
-    sweep: Sweep
+    reading: Reading
     mount: Mount | None
+    names: list[str] | None = None  # of the barriers that take it; by default all
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Log:
     states: Array
     command_times: Array
     commands: Array
-    scans: Callable[[], Iterator[LoggedScan]] | None = None  # reads them one by one, as they are large
+    scans: Callable[[list[Sensed]], Iterable[LoggedScan]] | None = None  # reads them one by one
     arrivals: Array | None = None  # of the states, on the recorder's clock
 
 

@@ -6,6 +6,7 @@ import time
 from typing import Any
 
 import numpy as np
+from sensor_msgs.msg import PointField
 from std_msgs.msg import Float64
 from std_srvs.srv import Trigger
 
@@ -15,7 +16,7 @@ from safelin_ros.messages.command import command_format
 from safelin_ros.messages.events import RUN_COMPLETE
 from safelin_ros.messages.fields import write_time
 from safelin_ros.messages.numbers import Truths
-from safelin_ros.messages.scan import SCAN_TYPE, write_scan
+from safelin_ros.messages.scan import CLOUD_TYPE, sources, token
 from safelin_ros.messages.state import state_format
 from safelin_ros.ros import qos
 from safelin_ros.ros.base import OK, WARN, Health, ScenarioNode
@@ -48,9 +49,13 @@ class SimulatorNode(ScenarioNode):
                 ros.fixed_frame or "odom",
                 ros.base_frame,
             )
-        if any(barrier.sensed for barrier in self.simulator.barriers):
-            self._scan_out, self._scan = self.outlet(SCAN_TYPE, self.topics.scan)
-            self._scan.header.frame_id = "simulated_lidar"
+        self._sensors = [
+            (each, *self.outlet(each.type, each.topic)) for each in sources(self.simulator.barriers)
+        ]
+        for source, _, message in self._sensors:
+            message.header.frame_id = f"simulated_{token(source.names[0])}"
+            if source.type == CLOUD_TYPE:
+                message.fields = [PointField() for _ in "xyz"]
         # A filter that only monitors is not in the way: the robot hears its controller directly.
         bypassed = settings.safety.monitor_only
         self.commands = command_format(self.plant, ros.nominal_command_type if bypassed else ros.command_type)
@@ -134,12 +139,16 @@ class SimulatorNode(ScenarioNode):
         state = self.simulator.measure()
         if state is not None:
             self.publish_state(state)
-        if (sweep := self.simulator.scan()) is not None:
-            write_scan(self._scan, sweep._replace(stamp=self._origin + sweep.stamp))
-            self._scan_out.publish(self._scan)
+        readings = self.simulator.readings()
+        for (source, publisher, message), reading in zip(self._sensors, readings, strict=True):
+            if reading is not None:
+                source.write(message, reading._replace(stamp=self._origin + reading.stamp))
+                publisher.publish(message)
         self._truths.write(self._truth, self.stamp, self.simulator.state, self.simulator.clearances())
         self._truth_out.publish(self._truth)
-        self._pace.published(state is not None, sweep is not None)
+        self._pace.published(
+            state is not None, sum((each is not None) << bit for bit, each in enumerate(readings))
+        )
 
     def publish_state(self, state: Array) -> None:
         write_time(self._state.header.stamp, self._origin + self.simulator.stamp)

@@ -12,7 +12,7 @@ from safelin_ros.errors import InputError
 from safelin_ros.messages.ball import Balls
 from safelin_ros.messages.command import command_format
 from safelin_ros.messages.numbers import Numbers
-from safelin_ros.messages.scan import SCAN_TYPE
+from safelin_ros.messages.scan import sources
 from safelin_ros.messages.state import state_format
 from safelin_ros.recording.contents import DIAGNOSTICS, STRING, ends_run
 from safelin_ros.recording.folder import BAG, clear_folder
@@ -77,8 +77,12 @@ class RecorderNode(ScenarioNode):
         yield Numbers.type, "transition", WATCHED
         yield command_format(plant, ros.nominal_command_type).type, ros.topics.nominal_command, WATCHED
         yield command_format(plant, ros.command_type).type, ros.topics.command, WATCHED
-        if any(barrier.sensed for barrier in self.scenario.barriers()):
-            yield SCAN_TYPE, ros.topics.scan, WATCHED
+        if plant.mobile:
+            yield Numbers.type, "scene", WATCHED
+        for source in sources(
+            self.scenario.barriers(), surveyed=not self.lockstep
+        ):  # clouds would fill the disk
+            yield source.type, source.topic, WATCHED
 
     def _take(self) -> None:
         """The plant's own topics come last: a run starts once we are seen to subscribe to them."""

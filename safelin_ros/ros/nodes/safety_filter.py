@@ -2,12 +2,13 @@
 
 import sys
 import time
+from functools import partial
 from typing import Any
 
 from safelin_ros.filter.core import FIRST_TIMER
 from safelin_ros.learning.estimator import Lesson
 from safelin_ros.messages.ball import Balls
-from safelin_ros.messages.scan import SCAN_TYPE
+from safelin_ros.messages.scan import Source
 from safelin_ros.ros import qos, wiring
 from safelin_ros.ros.filter_node import FilterNode
 from safelin_ros.ros.heartbeat import Heartbeat
@@ -35,8 +36,8 @@ class RealTimePace:
         self._balls = node.inbox(Balls.type, "ball", qos.LATCHED)
         # Several publishers may share a JointState topic, so the newest message need not be ours.
         self._states = node.listen(node.states.type, topics.state, qos.SHALLOW, self._on_state)
-        if node.core.sensed:
-            self._scans = node.listen(SCAN_TYPE, topics.scan, qos.NEWEST, self._on_scan)
+        for source in node.sources:
+            node.listen(source.type, source.topic, qos.NEWEST, partial(self._on_scan, source))
         self._timer = node.every(plant.dt, self.act)
         node.every(self._heartbeat.period, self._beat, min(node.patience, self._heartbeat.period))
         node.every(0.5 / node.scenario.settings.learning.ball_rate, self._take_ball, node.patience)
@@ -85,8 +86,8 @@ class RealTimePace:
     def _on_nominal(self, message: Any) -> None:
         self.node.on_nominal(time.monotonic(), message)
 
-    def _on_scan(self, message: Any) -> None:
-        self.node.on_scan(time.monotonic(), message)
+    def _on_scan(self, source: Source, message: Any) -> None:
+        self.node.on_scan(time.monotonic(), source, message)
 
     def _wake(self) -> float:
         """The time, after taking the newest nominal command and noticing if the process was held up."""
