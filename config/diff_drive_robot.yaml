@@ -11,6 +11,7 @@ barriers:
   lidar:
     type: scan
     robot_radius: 0.22  # of a circle about the turning centre that holds the whole robot [m]
+    # footprint: [[0.4, 0.25], [-0.4, 0.25], [-0.4, -0.25], [0.4, -0.25]]  # in place of robot_radius [m]
     clearance: 0.05  # for range noise and the gaps between beams [m]
     # sensor_pose: [0.0, 0.0, 0.0]  # x, y, yaw on the robot; required where /tf_static does not give it
     # sensor_inverted: true

@@ -28,6 +28,7 @@ DEVIATIONS = 3.5  # of the travel that no candidate explains
 CUSHION = 0.05  # [m or rad]: the last of the room, which is given up only at `decay_rate`
 WARY_SPEED = 0.3  # share of each limit, while no candidate explains the motion
 CREEPING = 0.1  # share of its limit below which a base may leave its arc, to turn away
+ARC = 0.5  # [m] of the commanded path that tell whether it leads away
 SPEED_GAINED = 0.1  # share of its limit that a slow ramp can add while one command stands
 DEEPEST_PUSH = 0.01  # [m or rad]: a joint further in than this is eased out no faster
 BINDING = 0.25  # [m] from the braking path, within which the nearest point is shown
@@ -226,16 +227,27 @@ class Braking(Certificate):
         return clip(command.tolist(), *situation.box)
 
     def _along_arc(self, situation: Situation, slack: Slack, wanted: Command, failed: Array) -> Command:
-        """Slow the whole command, so that the base keeps to its path. Nearly at rest, it may turn instead."""
+        """Slow the whole command, so that the base keeps to its path.
+
+        Close beside a wall, doubt about the turn may bar even an arc that leads away. It then turns first.
+        """
         brake, slow = situation.brake, CREEPING * self.plant.command_scale[0]
         command = self._search.shrink(slack, brake, self._spare(situation), wanted, failed)
         turn = [*brake[:-1], wanted[-1]]
         speed = max(map(abs, (*command[:-1], *situation.belief.state[3:-1])))
-        if speed < slow and turn not in (brake, wanted) and not self.plant.most_curvature:
+        if speed < slow and turn not in (brake, wanted) and self._turns_away(situation, wanted):
             spare = slack(np.array([turn]))[0]
             if spare.min() >= 0:
                 return self._search.shrink(slack, turn, spare, wanted, failed)
         return command
+
+    def _turns_away(self, situation: Situation, wanted: Command) -> bool:
+        """Whether a base that can turn on the spot would come no nearer to anything on exactly this arc."""
+        if self.plant.most_curvature:
+            return False
+        seconds = min(ARC / max(math.hypot(*wanted[:-1]), ROUNDING), 1 / max(abs(wanted[-1]), ROUNDING))
+        at_rest, along = self._instantly(situation, np.array([0.0, seconds / self._hold])[:, None] * wanted)
+        return bool(along.min() >= min(at_rest.min(), self._far) - self.body.stand_off)
 
     def _nearest(self, situation: Situation, slack: Slack, wanted: Command, failed: Array) -> Command:
         """The nearest safe command, so that a tool slides along what it is pressed against."""

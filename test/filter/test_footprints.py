@@ -5,6 +5,8 @@ import pytest
 
 from benchmarks.bases import Base, at_wall, hostile, through_door
 from benchmarks.footprints import KINDS, RIVALS, along_corridor, beside_wall, met_by_walker
+from safelin_ros.fitting.fit import fit_logs
+from safelin_ros.recording.logs.log import Log
 from safelin_ros.runs.loop import Loop
 
 
@@ -29,10 +31,9 @@ def test_turning_on_the_spot_or_moving_sideways_it_stops_just_short_of_a_wall(ki
 
 @pytest.mark.parametrize("kind", ["diff_drive", "ackermann"])
 def test_it_is_slowed_along_the_commanded_arc_and_never_reverses(kind):
-    record = beside_wall(late(kind), [1.0, 0.5])
+    record = beside_wall(Base(9.0, 9.0, delay=0.1, kind=kind), [1.0, 0.5])  # slow ramps would bend the arc
     assert 0 < record.closest["lidar"] < 0.2 and record.commands[:, 0].min() >= 0
-    free = beside_wall(late(kind), [1.0, 0.5], baseline="unfiltered").states
-    assert np.linalg.norm(record.states[:, None, :2] - free[:, :2], axis=2).min(axis=1).max() < 0.1
+    assert np.abs(np.hypot(record.states[:, 0], record.states[:, 1] - 2) - 2).max() < 0.05
 
 
 def test_walls_are_not_taken_for_people_and_a_walker_finds_the_robot_at_rest():
@@ -58,3 +59,17 @@ def test_a_mast_in_view_is_an_obstacle_unless_it_is_ignored():
         return loop.run(lambda time, state: [0.05, 0.0], 1.0, detail=False).states[-1, 0]
 
     assert travel() < 0.01 < travel(ignore=[[[0.45, -0.1], [0.65, -0.1], [0.65, 0.1], [0.45, 0.1]]])
+
+
+@pytest.mark.parametrize("kind", ["omni", "ackermann"])
+def test_a_fit_finds_the_ramp_and_the_delay(kind):
+    scenario, rng = late(kind).scenario([]), np.random.default_rng(0)
+    robot, rows = scenario.simulator(), []
+    for step in range(600):
+        if step % 40 == 0:
+            command = np.array(scenario.plant.sample(rng, 1)[1][0])
+        rows.append([robot.time, *robot.measure(), *command])
+        robot.step(command)
+    times, states, commands = np.hsplit(np.array(rows), [1, 1 + len(robot.state)])
+    for drive in fit_logs(scenario, [Log("", "", times[:, 0], states, times[:, 0], commands)]).drives[:-1]:
+        assert 0.8 < drive.deceleration < 1.8 and 0.03 < drive.delay < 0.2

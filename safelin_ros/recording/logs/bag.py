@@ -26,6 +26,7 @@ from safelin_ros.recording.types import message_types
 from safelin_ros.scenario.ros import RosSettings, Topics
 
 OWN_TOPICS = ("safety", "estimate", "truth", "transition", "ball", "scene")  # of the same types as others
+RANGE_SIZE = 37  # bytes at the least, without its frame's name
 RACE = 0.05  # of the time between states: a recorder may get the answer this long before the state itself
 
 
@@ -116,6 +117,8 @@ def _decoded(path: Path, wanted: Container[tuple[str, str]]) -> Iterator[tuple[s
         store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", TRANSFORMS))
     decode = store.deserialize_ros1 if ros1 else store.deserialize_cdr
     for topic, kind, nanoseconds, raw in _messages(path, lambda *each: each in wanted):
+        if kind == RANGE_TYPE and not ros1 and len(raw) - int.from_bytes(raw[12:16], "little") < RANGE_SIZE:
+            raw = bytes(raw) + bytes(4)  # Humble's has no `variance`
         try:
             message = decode(raw, kind)
         except Exception as error:  # the decoder is generated code, and checks little

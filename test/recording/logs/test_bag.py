@@ -12,6 +12,7 @@ from safelin_ros import InputError
 from safelin_ros.fitting.fit import fit_logs
 from safelin_ros.messages.command import command_format
 from safelin_ros.messages.fields import write_time
+from safelin_ros.messages.scan import RANGE_TYPE
 from safelin_ros.messages.state import state_format
 from safelin_ros.recording.logs.read import read_log
 from safelin_ros.recording.logs.steps import Steps
@@ -115,3 +116,32 @@ def test_an_mcap_recording_that_was_never_closed_is_read(tmp_path):
     (file,) = bag.iterdir()
     file.write_bytes(file.read_bytes()[:-50])
     assert_same_steps(bag, PENDULUM, ROWS)
+
+
+@pytest.mark.parametrize("release", [Stores.ROS2_HUMBLE, Stores.ROS2_JAZZY])
+def test_each_sensors_topic_goes_to_its_barrier_in_bags_of_any_release(tmp_path, release):
+    sonars = [f"{name}: {{type: range, topic: {name}, robot_radius: 0.2}}" for name in ("left", "right")]
+    scenario, store = (
+        Scenario.load("diff_drive", [f"barriers={{{', '.join(sonars)}}}"]),
+        get_typestore(release),
+    )
+    kinds = {
+        "odom": "nav_msgs/msg/Odometry",
+        "cmd_vel": "geometry_msgs/msg/Twist",
+        "left": RANGE_TYPE,
+        "right": RANGE_TYPE,
+    }
+    with rosbag2.Writer(tmp_path / "bag", version=8) as bag:
+        for topic, kind in kinds.items():
+            connection, message = (
+                bag.add_connection(f"/robot/{topic}", kind, typestore=store),
+                blank(store, kind),
+            )
+            for count in range(4):
+                if kind == RANGE_TYPE:
+                    message.range, message.header.frame_id = len(topic), "s" * count
+                bag.write(connection, 10**8 * count, store.serialize_cdr(message, kind))
+    scans = read_log(tmp_path / "bag", scenario).scans(scenario.barriers())
+    assert sorted((each.names, each.reading.range) for each in scans) == 4 * [(["left"], 4)] + 4 * [
+        (["right"], 5)
+    ]
