@@ -37,8 +37,8 @@ TRIALS = {  # seconds, overrides, and the x whose time is taken
     ),
     "Along an empty corridor": (14, PEOPLE, 10.0),
     "Met by a walker": (
-        10,
-        (*PEOPLE, f"simulator.world.people=[{{path: [[9, 0.2], [-1.5, 0]], speed: {WALKING}}}]"),
+        14,
+        (*PEOPLE, f"simulator.world.people=[{{path: [[15, 0.2], [-1.5, 0]], speed: {WALKING}}}]"),
         None,
     ),
     "Hostile commands": (

@@ -136,6 +136,9 @@ class Obstacles:
 
 
 def _thin(ranges: Array) -> Array:
-    sectors, aside = np.arange(SECTORS), np.clip(np.ceil(THIN / WIDTH / ranges), 1, SECTORS // 8).astype(int)
+    sectors, aside = (
+        np.arange(SECTORS),
+        np.clip(np.ceil(THIN / WIDTH / (ranges + 1e-9)), 1, SECTORS // 8).astype(int),
+    )
     beside = np.minimum(ranges[sectors - aside], ranges[(sectors + aside) % SECTORS])
     return beside > ranges + STANDS_OUT
