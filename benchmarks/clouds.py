@@ -6,9 +6,11 @@ clouds in alternating blocks. States and clouds drift through every phase of eac
 
 import argparse
 import multiprocessing
+import os
 import time
 
 import numpy as np
+import psutil
 import rclpy
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
@@ -98,24 +100,40 @@ def in_python(count):
     return 1e3 * np.median(times)
 
 
+def pin(pid, cores):
+    for thread in psutil.Process(pid).threads():
+        os.sched_setaffinity(thread.id, cores)
+
+
 def rows(seconds, blocks):
     Stack.plan("diff_drive").confine()
     stack = Stack.plan("diff_drive", OVERRIDES, ("simulator", "policy"))
-    spawning, results = multiprocessing.get_context("spawn"), {count: [] for count in SIZES}
+    spawning, cores, results = multiprocessing.get_context("spawn"), sorted(os.sched_getaffinity(0)), {}
     size = spawning.Value("i", SIZES[0])
-    spawning.Process(target=camera, args=(size,), daemon=True).start()
+    (device := spawning.Process(target=camera, args=(size,), daemon=True)).start()
     rclpy.init()
-    with started(stack, stack.nodes):
-        robot = Robot()
+    with started(stack, stack.nodes) as processes:
+        robot, pids = Robot(), {name: each.pid for name, each in processes.running.items()}
         robot.measure(4.0)
-        for size.value in blocks * SIZES:
-            robot.measure(0.5)
-            results[size.value].append(robot.measure(seconds))
+        for layout in ("Shared", "One for clouds"):
+            for name, pid in {**pids, "robot": os.getpid(), "camera": device.pid}.items():
+                pin(
+                    pid,
+                    cores
+                    if layout == "Shared"
+                    else cores[-1:]
+                    if name in ("cloud_reader", "camera")
+                    else cores[:-1],
+                )
+            for size.value in blocks * SIZES:
+                robot.measure(0.5)
+                results.setdefault((layout, size.value), []).append(robot.measure(seconds))
     size.value = 0
-    for count, parts in results.items():
+    for (layout, count), parts in results.items():
         latencies, rates, moved = zip(*parts, strict=True)
         times = (f"{1e3 * each:.2f}" for each in np.percentile(latencies, [50, 99, 100]))
         yield (
+            layout,
             f"{count:,}",
             *times,
             f"{np.mean(rates):.1f}",
@@ -130,5 +148,5 @@ if __name__ == "__main__":
     parser.add_argument("--blocks", type=int, default=4)
     arguments = parser.parse_args()
     times = "Median [ms]", "99th percentile", "Longest"
-    header = "Points", *times, "Clouds read a second", "Ticks not stopped", "`sense_points` [ms]"
+    header = "Cores", "Points", *times, "Clouds read a second", "Ticks not stopped", "`sense_points` [ms]"
     print_table("clouds", header, rows(arguments.seconds, arguments.blocks))

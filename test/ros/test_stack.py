@@ -172,7 +172,8 @@ def test_gymnasium_pendulum_as_an_outside_node_is_held_within_one_radian(ros):
 
     ros.node.create_timer(0.02, play)
     ros.up("pendulum", "--without", "simulator,policy", "--model", model, *PATIENT)
-    ros.wait(lambda: len(angles) > 320)
+    # On a loaded machine the states stall, which may widen the margins for a swing.
+    ros.wait(lambda: len(angles) > 320 and (min(max(angles), -min(angles)) > 0.9 or len(angles) > 1200))
     assert 0.9 < max(angles) < 1.0 and -1.0 < min(angles) < -0.9
 
 

@@ -5,6 +5,8 @@ import sys
 from functools import partial
 from typing import Any
 
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+
 from safelin_ros.limits.points import Points
 from safelin_ros.messages.scan import CLOUD_TYPE, Source, read_cloud, sources, write_survey
 from safelin_ros.messages.state import Odometries
@@ -12,6 +14,8 @@ from safelin_ros.ros import qos, wiring
 from safelin_ros.ros.base import ERROR, OK, Health, ScenarioNode
 from safelin_ros.ros.mounts import Mounts
 from safelin_ros.ros.process import run_node
+
+LOOK_PERIOD = 0.2  # [s]
 
 
 class CloudReader(ScenarioNode):
@@ -22,19 +26,27 @@ class CloudReader(ScenarioNode):
         barriers = {each.name: each for each in self.scenario.barriers() if isinstance(each, Points)}
         self._mounts, self._count = Mounts(self), 0
         self._states = self.inbox(Odometries.type, self.topics.state, qos.NEWEST)
-        self._sources = sources(barriers.values())
-        for source in self._sources:
-            outlets = []
-            for barrier in map(barriers.__getitem__, source.names):
-                barrier.rehearse()
-                surveys = Source.surveys(barrier)
-                outlets.append((barrier, *self.outlet(surveys.type, surveys.topic)))
-            self.listen(CLOUD_TYPE, source.topic, qos.NEWEST, partial(self._on_cloud, outlets))
-        os.nice(5)
+        self._sources, self._heard = sources(barriers.values()), set[tuple[str, bool]]()
+        self._outlets: dict[str, list[tuple[Points, Any, Any]]] = {each.topic: [] for each in self._sources}
+        for barrier in barriers.values():
+            barrier.rehearse()
+            surveys = Source.surveys(barrier)
+            self._outlets[str(barrier.topic)].append((barrier, *self.outlet(surveys.type, surveys.topic)))
+        self.every(LOOK_PERIOD, self._subscribe)
 
     def health(self) -> Health:
         faults = wiring.faults(self, [("scan", each.topic, each.type) for each in self._sources], None)
         return Health(ERROR if faults else OK, "; ".join(faults) or "reading clouds", {"clouds": self._count})
+
+    def _subscribe(self) -> None:
+        """As reliably as each sensor publishes. Unless fragments are resent, most large clouds are lost."""
+        for topic, outlets in self._outlets.items():
+            for each in self.get_publishers_info_by_topic(self.resolve_topic_name(topic)):
+                reliable = each.qos_profile.reliability == ReliabilityPolicy.RELIABLE
+                if each.topic_type == CLOUD_TYPE and (topic, reliable) not in self._heard:
+                    self._heard.add((topic, reliable))
+                    quality = QoSProfile(depth=1) if reliable else qos.NEWEST
+                    self.listen(CLOUD_TYPE, topic, quality, partial(self._on_cloud, outlets))
 
     def _on_cloud(self, outlets: list[tuple[Points, Any, Any]], message: Any) -> None:
         for odometry in self._states:
@@ -46,6 +58,7 @@ class CloudReader(ScenarioNode):
 
 
 def main() -> int:
+    os.nice(10)  # before the middleware starts its threads, which do much of the work
     return run_node(CloudReader)
 
 
