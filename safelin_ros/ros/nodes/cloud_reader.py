@@ -1,6 +1,5 @@
 """Boils point clouds down to surveys, in a process of its own, so that no tick waits for one."""
 
-import os
 import sys
 from functools import partial
 from typing import Any
@@ -58,7 +57,6 @@ class CloudReader(ScenarioNode):
 
 
 def main() -> int:
-    os.nice(10)  # before the middleware starts its threads, which do much of the work
     return run_node(CloudReader)
 
 
