@@ -100,40 +100,37 @@ def in_python(count):
     return 1e3 * np.median(times)
 
 
-def pin(pid, cores):
+def hurry(pid):
+    """Real-time priority, which takes root or `ulimit -r`."""
     for thread in psutil.Process(pid).threads():
-        os.sched_setaffinity(thread.id, cores)
+        os.sched_setscheduler(thread.id, os.SCHED_FIFO, os.sched_param(10))
 
 
 def rows(seconds, blocks):
     Stack.plan("diff_drive").confine()
     stack = Stack.plan("diff_drive", OVERRIDES, ("simulator", "policy"))
-    spawning, cores, results = multiprocessing.get_context("spawn"), sorted(os.sched_getaffinity(0)), {}
+    spawning, results = multiprocessing.get_context("spawn"), {}
     size = spawning.Value("i", SIZES[0])
-    (device := spawning.Process(target=camera, args=(size,), daemon=True)).start()
+    spawning.Process(target=camera, args=(size,), daemon=True).start()
     rclpy.init()
     with started(stack, stack.nodes) as processes:
-        robot, pids = Robot(), {name: each.pid for name, each in processes.running.items()}
+        robot = Robot()
         robot.measure(4.0)
-        for layout in ("Shared", "One for clouds"):
-            for name, pid in {**pids, "robot": os.getpid(), "camera": device.pid}.items():
-                pin(
-                    pid,
-                    cores
-                    if layout == "Shared"
-                    else cores[-1:]
-                    if name in ("cloud_reader", "camera")
-                    else cores[:-1],
-                )
+        # The robot holds the stopwatch, so it is hurried in both.
+        for priority, pid in {
+            "Normal": os.getpid(),
+            "Real time": processes.running["safety_filter"].pid,
+        }.items():
+            hurry(pid)
             for size.value in blocks * SIZES:
                 robot.measure(0.5)
-                results.setdefault((layout, size.value), []).append(robot.measure(seconds))
+                results.setdefault((priority, size.value), []).append(robot.measure(seconds))
     size.value = 0
-    for (layout, count), parts in results.items():
+    for (priority, count), parts in results.items():
         latencies, rates, moved = zip(*parts, strict=True)
         times = (f"{1e3 * each:.2f}" for each in np.percentile(latencies, [50, 99, 100]))
         yield (
-            layout,
+            priority,
             f"{count:,}",
             *times,
             f"{np.mean(rates):.1f}",
@@ -148,5 +145,12 @@ if __name__ == "__main__":
     parser.add_argument("--blocks", type=int, default=4)
     arguments = parser.parse_args()
     times = "Median [ms]", "99th percentile", "Longest"
-    header = "Cores", "Points", *times, "Clouds read a second", "Ticks not stopped", "`sense_points` [ms]"
+    header = (
+        "The filter's priority",
+        "Points",
+        *times,
+        "Clouds read a second",
+        "Ticks not stopped",
+        "`sense_points` [ms]",
+    )
     print_table("clouds", header, rows(arguments.seconds, arguments.blocks))

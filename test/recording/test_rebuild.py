@@ -46,6 +46,9 @@ def test_a_record_comes_back_from_its_bag(recorded):
         found, expected = getattr(record, field.name), getattr(recorded.record, field.name)
         if field.name.endswith("times"):
             np.testing.assert_allclose(found, expected, atol=1e-8)
+        elif field.name == "scenes":
+            np.testing.assert_allclose([each[0] for each in found], [each[0] for each in expected], atol=1e-8)
+            np.testing.assert_equal([each[1] for each in found], [each[1] for each in expected])
         else:
             np.testing.assert_equal(found, expected)
     assert "stopped" in [event.kind for event in record.events]

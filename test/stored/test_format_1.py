@@ -22,7 +22,7 @@ def stored_layer(plant):
     return SafetyLayer.load(STORED / f"{plant}.yaml", STORED / f"{plant}.npz")
 
 
-@pytest.mark.parametrize("plant", BUILT_IN)
+@pytest.mark.parametrize("plant", sorted(BUILT_IN.keys() - {"omni", "ackermann"}))  # which came later
 def test_a_model_predicts_what_it_did_and_no_more_widely(plant):
     layer, expected = stored_layer(plant), EXPECTED[plant]
     mean, half_width = layer.predict(expected["state"], expected["command"])
