@@ -29,6 +29,7 @@ from safelin_ros.limits.shape import Shape
 from safelin_ros.plants.drive import Box, Command, clip, drive_of
 from safelin_ros.world.sweep import Mount, Reading
 
+EVERY_SENSOR = "every sensor"  # in place of a barrier's name, to mute all that are sensed
 FIRST_TIMER = 1.9  # steps from a tick to the next call of `on_timer`: just before two have passed
 LEAST_LATE = 0.5  # [s]; a smaller step in the states' latency is learned as a delay
 LEAST_LEAP = 2.0  # [s]; stamps that gain less on our clock may be a backlog that has cleared
@@ -276,7 +277,7 @@ class Core:
     def mute(self, now: float, name: str) -> None:
         """Ignore one barrier for `mute_duration`, with the speed capped at `mute_speed`."""
         names = [barrier.name for barrier in self.barriers]
-        if name not in names:
+        if name not in names and not (name == EVERY_SENSOR and self.sensed):
             raise unknown_name("barrier", name, names)
         if not self.plant.velocity_commanded:
             raise InputError(
@@ -295,8 +296,11 @@ class Core:
         return Situation(self.tracker.belief, self.tracker.log.sent, self._drive.limits, self._brake(), False)
 
     def _use_all_but(self, name: str | None) -> None:
-        self.muted, self._in_force = name, [barrier for barrier in self.sensed if barrier.name != name]
-        self.certificate.use_barriers([barrier for barrier in self.barriers if barrier.name != name])
+        kept = [
+            each for each in self.barriers if name != each.name and not (name == EVERY_SENSOR and each.sensed)
+        ]
+        self.muted, self._in_force = name, sensed_among(kept)
+        self.certificate.use_barriers(kept)
 
     def _expire_mute(self, now: float) -> None:
         if now >= self._mute_ends:

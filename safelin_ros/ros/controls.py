@@ -9,7 +9,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from std_srvs.srv import SetBool, Trigger
 
 from safelin_ros.errors import InputError
-from safelin_ros.filter.core import Core
+from safelin_ros.filter.core import EVERY_SENSOR, Core
 from safelin_ros.filter.settings import SafetySettings
 from safelin_ros.messages.scan import token
 from safelin_ros.ros.base import ScenarioNode
@@ -32,6 +32,8 @@ class Controls:
         self._reset_plant: Any = node.create_client(Trigger, "plant_simulator/reset", callback_group=waiting)
         for barrier in core.barriers:
             node.create_service(SetBool, f"mute/{token(barrier.name)}", partial(self._mute, barrier.name))
+        if core.sensed:
+            node.create_service(SetBool, "mute_sensors", partial(self._mute, EVERY_SENSOR))
         node.add_on_set_parameters_callback(self._configure)
 
     def _stop(self, _: Any, response: Any) -> Any:

@@ -46,8 +46,9 @@ class Markers:
         if state is None or not self._publisher.get_subscription_count():
             return
         markers = [Marker(action=Marker.DELETEALL), self._label(state)]
+        in_force = [each.name for each in core.certificate.barriers]
         for index, (name, shape) in enumerate(core.shapes()):
-            color = MUTED if name == core.muted else BINDING if name == core.decision.barrier else IDLE
+            color = MUTED if name not in in_force else BINDING if name == core.decision.barrier else IDLE
             markers.append(_marker(shape, ROLES.get(shape.role, color)))
             markers[-1].ns, markers[-1].id = f"barrier/{name}" if name else "braking", index
         for marker in markers:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from safelin_ros import InputError, SafetyLayer
+from safelin_ros.filter.core import EVERY_SENSOR
 from safelin_ros.runs.loop import Loop
 from safelin_ros.scenario import Scenario
 from safelin_ros.world.sweep import Cloud, Mount
@@ -82,3 +83,15 @@ def test_of_a_cloud_in_the_robots_frame_only_the_band_of_heights_counts_whatever
 def test_an_unknown_frame_is_named():
     camera = Scenario.load("diff_drive", [CAMERA, "barriers.camera.sensor_pose=null"]).barriers()[1]
     assert "its frame 'optical'" in camera.sense(Cloud(0.0, np.ones((3, 3), np.float32), "optical"), None)
+
+
+def test_to_dock_every_sensor_is_muted_at_once_and_other_limits_still_hold():
+    fence = "barriers.fence={type: bounds, state: x, max: 0.3}"
+    loop = Loop(Scenario.load("diff_drive", [SONAR, fence, "simulator.world.circles=[[0.6, 0, 0.3]]"]))
+
+    def reached(muted):
+        loop.core.mute(loop.simulator.time, muted)
+        return loop.run(lambda time, state: [0.5, 0.0], 4, detail=False).states[-1, 0]
+
+    assert reached("lidar") < 0.05
+    assert 0.2 < reached(EVERY_SENSOR) < 0.3
