@@ -1,5 +1,6 @@
 """A node as a process: its signals, its exit code, and its line to `safelin up`."""
 
+import faulthandler
 import gc
 import json
 import os
@@ -19,6 +20,8 @@ from rclpy.signals import SignalHandlerOptions
 from safelin_ros.errors import InputError, SafelinError
 from safelin_ros.runs.launch_arguments import LAUNCHER_VARIABLE
 from safelin_ros.runs.stack_processes import LINE_VARIABLE
+
+TEARDOWN_TIME = 8.0  # [s]
 
 _signals: list[int] = []
 _orphaned = threading.Event()
@@ -61,6 +64,8 @@ def run_node(build: Callable[[], Any]) -> int:
             node.run()
         finally:
             node.close()
+            # All is saved and stopped by now, so a middleware that hangs must not hold up the end.
+            faulthandler.dump_traceback_later(TEARDOWN_TIME, exit=True)
             node.destroy_node()
     except Ended:
         pass

@@ -16,11 +16,13 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from safelin_ros.filter.decision import Status
@@ -284,6 +286,15 @@ class Ros:
         future = client.call_async(request or client.srv_type.Request())
         self.wait(future.done)
         return future.result()
+
+    @staticmethod
+    def gone(processes):
+        """Whether these `psutil` processes have ended. One may do so between two questions."""
+        for each in processes:
+            with suppress(psutil.NoSuchProcess):
+                if each.is_running() and each.status() != psutil.STATUS_ZOMBIE:
+                    return False
+        return True
 
     def finish(self, process):
         """Wait for a process to end, and return its exit code."""

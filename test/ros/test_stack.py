@@ -25,10 +25,6 @@ def nodes_of(up):
     return {child.cmdline()[2].rpartition(".")[2]: child for child in psutil.Process(up.pid).children()}
 
 
-def gone(processes):
-    return not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in processes)
-
-
 def test_outside_subscriber_sees_the_pendulum_held_inside_its_limit(ros):
     scenario = Scenario.load("pendulum")
     states = ros.record(JointState, "state", lambda each: (read_stamp(each), each.position[0]))
@@ -41,7 +37,7 @@ def test_outside_subscriber_sees_the_pendulum_held_inside_its_limit(ros):
     nodes = nodes_of(up)
     assert len(nodes) == 6
     assert {each.environ()["ROS_AUTOMATIC_DISCOVERY_RANGE"] for each in nodes.values()} == {"LOCALHOST"}
-    assert ros.finish(up) == 0 and gone(nodes.values())
+    assert ros.finish(up) == 0 and ros.gone(nodes.values())
     assert json.loads(up.output.read_text())
 
     stamps, angles = np.transpose(states)
@@ -88,7 +84,7 @@ def test_dead_node_ends_the_others_with_the_robot_stopped(ros):
     ros.wait(lambda: robot.state[0] > 0.3 and not robot.stopped)
     nodes = nodes_of(up)
     nodes["safety_filter"].kill()
-    assert ros.finish(up) == 3 and gone(nodes.values())
+    assert ros.finish(up) == 3 and ros.gone(nodes.values())
     assert "safety_filter was killed by SIGKILL" in up.errors.read_text()
     assert robot.stopped
 
@@ -104,7 +100,7 @@ def test_no_node_outlives_up(ros, number):
         ros.more(ticks, 60)
     nodes = nodes_of(up)
     up.send_signal(number)
-    ros.wait(lambda: gone(nodes.values()))
+    ros.wait(lambda: ros.gone(nodes.values()))
     if number == signal.SIGINT:
         assert ros.finish(up) == 0 and "stopped by Ctrl-C" in up.errors.read_text()
 

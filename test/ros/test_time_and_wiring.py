@@ -100,7 +100,7 @@ def test_a_run_whose_launcher_was_killed_proves_nothing(ros, capsys):
     ros.wait(lambda: ticks and ticks[-1].state[0] > 0.3)
     nodes = psutil.Process(up.pid).children()
     up.kill()
-    ros.wait(lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in nodes))
+    ros.wait(lambda: ros.gone(nodes))
     assert main(["report", str(out)]) == 3
     assert "launcher was killed" in capsys.readouterr().out
 
