@@ -49,10 +49,8 @@ class DriveTracker(Tracker):
         self._dead = np.zeros(len(self._scale), bool)
         self.pairs = True  # it makes transitions for the ellipsoid too
         self._told = self._wary_until = 0.0
-        self._slip, self._slip_time = (
-            np.zeros(len(self._scale)),
-            0.0,
-        )  # yet to be added to the odometry's travel
+        self._slip = np.zeros(len(self._scale))  # yet to be added to the odometry's travel
+        self._slip_time = 0.0  # [s] left for that
         self._steering = Steering(self.plant.most_curvature)
         self.test.watched[-1] = not self.plant.most_curvature  # a car's yaw rate hangs on its speed
         self._choose()
@@ -113,10 +111,8 @@ class DriveTracker(Tracker):
 
     def slipped(self, travel: Array, seconds: float) -> None:
         """It is spread over as long a time to come, so that candidates are scored on the body's motion."""
-        self._slip, self._slip_time = (
-            self._slip + np.append(travel[: len(self._slip) - 1], travel[-1]),
-            seconds,
-        )
+        self._slip = self._slip + np.append(travel[: len(self._slip) - 1], travel[-1])
+        self._slip_time = seconds
 
     def skip(self, reading: Array, seconds: float) -> None:
         self._step = None

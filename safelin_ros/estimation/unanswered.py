@@ -30,9 +30,8 @@ class Unanswered:
         """The readings are believed again."""
         self._sums[:] = 0.0
         self._read, self._seconds, self._middle, self._half, self._gross = np.zeros((5, len(self._sums)))
-        self._shifts = np.zeros(
-            len(self._sums) - 1, complex
-        )  # of a base by each axis, in the odometry's frame
+        # Of a base by each axis, in the odometry's frame.
+        self._shifts = np.zeros(len(self._sums) - 1, complex)
         self._swerves = np.zeros(len(self._shifts))  # and what the doubt about its heading adds to that
         self.dead = np.zeros(
             len(self._sums), bool

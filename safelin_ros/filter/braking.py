@@ -77,9 +77,7 @@ class Braking(Certificate):
         self._stand_offs = np.repeat([self.stand_off(barrier) for barrier in barriers], counts)
         self._lookaheads = np.repeat([barrier.lookahead or math.inf for barrier in barriers], counts)
         self._situation, self._rates = None, (math.nan, math.nan)
-        self._reach = max(
-            (each.body.reach - each.body.radius for each in sensed_among(barriers)), default=0.0
-        )
+        self._reach = max((each.body.swing for each in sensed_among(barriers)), default=0.0)
 
     def stand_off(self, barrier: Barrier) -> float:
         return max(barrier.stand_off, self.body.stand_off)

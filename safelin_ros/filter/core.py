@@ -49,9 +49,8 @@ class Core:
         self.tracker, self.certificate, self.plant = tracker, certificate, tracker.plant
         self.barriers = list(certificate.barriers)
         self.sensed = self._in_force = sensed_among(self.barriers)
-        self._odometer = next(
-            (each for each in self.sensed if isinstance(each, Scan)), None
-        )  # shows any slip
+        # The first lidar shows any slip.
+        self._odometer = next((each for each in self.sensed if isinstance(each, Scan)), None)
         self.watch = Watch(timeouts)
         self.events: deque[Event] = deque(maxlen=1000)  # the owner takes them from the left
         self.muted: str | None = None

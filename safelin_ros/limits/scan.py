@@ -52,6 +52,7 @@ class Scan(Viewing):
 
     @property
     def slip(self) -> tuple[Array, float] | None:
+        """Travel ahead, sideways and around beyond the odometry's, by the last scan; and its time."""
         return (self._slip.travel, self._slip.seconds) if self.live and self._slip.travel.any() else None
 
     def trust(self) -> None:

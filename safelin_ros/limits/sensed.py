@@ -89,11 +89,6 @@ class Sensed(Discs):
     def stand_off(self) -> float:
         return self.clearance
 
-    @property
-    def slip(self) -> tuple[Array, float] | None:
-        """Travel ahead, sideways and around beyond the odometry's, by the last reading; and its time."""
-        return None
-
     def value(self, state: Array) -> Array:
         x, y, yaw = (state[..., index, None] for index in self.indices[:3])
         return self.body.gaps(in_frame(self.centers, x, y, yaw)) - self.clearance

@@ -16,6 +16,7 @@ from safelin_ros.world.scan_memory import LONGEST_SKEW, Obstacles
 from safelin_ros.world.scan_view import SECTORS, View
 from safelin_ros.world.sweep import Mount
 
+REST_SPEED = 0.05  # [m/s]
 USUAL_PERIOD = 0.2  # [s] between readings, until their stamps tell
 
 
@@ -27,7 +28,7 @@ class Viewing(Sensed):
     ] = 0.0
     rest_speed: Annotated[
         Positive, about("For `obstacle_speed`: slower than this counts as at rest [m/s].")
-    ] = 0.05
+    ] = REST_SPEED
     min_returns: Annotated[
         int, Field(ge=0), about("With fewer returns the sensor is taken to be blinded. 0 suits open ground.")
     ] = 3

@@ -9,6 +9,7 @@ from safelin_ros.arrays import Array
 from safelin_ros.errors import InputError, unknown_name
 from safelin_ros.limits import Barrier
 from safelin_ros.limits.sensed import Sensed, feeds
+from safelin_ros.limits.viewing import REST_SPEED
 from safelin_ros.plants import Plant
 from safelin_ros.simulation.drive import SimulatedDrive
 from safelin_ros.simulation.faults import Actuator
@@ -20,7 +21,6 @@ from safelin_ros.simulation.world import World
 from safelin_ros.world.sweep import Reading
 
 LONGEST_TRIAL, TRIAL_HOLD = 800, 40  # steps
-REST_SPEED = 0.05  # [m/s], where a barrier names none
 
 
 class Simulator:
@@ -130,8 +130,8 @@ class Simulator:
                     f"simulator.world: is required, to give barrier '{names[0]}' something to see"
                 )
             return []
-        for name in self.world.settings.lidars.keys() - names:
-            raise InputError(f"simulator.world.lidars: {unknown_name('barrier', name, names)}")
+        if unknown := self.world.settings.lidars.keys() - names:
+            raise InputError(f"simulator.world.lidars: {unknown_name('barrier', min(unknown), names)}")
         return [sensor_for(feed, self.world, rng) for feed in self.feeds]
 
     def _clearance(self, barrier: Barrier) -> float:
@@ -140,7 +140,7 @@ class Simulator:
             return float(barrier.values(self.state).min())
         # Someone who walks into a robot at rest has not been hit by it.
         ahead, yaw_rate, *aside = self.state[barrier.indices[3:]].tolist()
-        speed = math.hypot(ahead, *aside) + abs(yaw_rate) * (barrier.body.reach - barrier.body.radius)
+        speed = math.hypot(ahead, *aside) + abs(yaw_rate) * barrier.body.swing
         return self.world.gap(self._pose, barrier.body, speed > getattr(barrier, "rest_speed", REST_SPEED))
 
     @property

@@ -70,7 +70,8 @@ class Body:
     def __init__(self, corners: Any = POINT, radius: float = 0.0) -> None:
         self.corners, self.radius = np.array(corners, float), radius
         self.points, self.round = self.corners.view(complex)[:, 0], len(corners) == 1
-        self.reach = float(np.abs(self.points).max()) + radius
+        self.swing = float(np.abs(self.points).max())  # how far turning moves its outline [m/rad]
+        self.reach = self.swing + radius
         along = self.points * WAYS[:, None].conj()
         front, right, left = along.real.max(axis=1), along.imag.min(axis=1), along.imag.max(axis=1)
         across = np.linspace(right - radius, left + radius, PROBES).T

@@ -79,9 +79,8 @@ class RecorderNode(ScenarioNode):
         yield command_format(plant, ros.command_type).type, ros.topics.command, WATCHED
         if plant.mobile:
             yield Numbers.type, "scene", WATCHED
-        for source in sources(
-            self.scenario.barriers(), surveyed=not self.lockstep
-        ):  # clouds would fill the disk
+        # Large clouds would fill the disk.
+        for source in sources(self.scenario.barriers(), surveyed=not self.lockstep):
             yield source.type, source.topic, WATCHED
 
     def _take(self) -> None:
